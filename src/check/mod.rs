@@ -1,0 +1,6 @@
+//! Decisions: given what was read, is it allowed, over, or stalled? Nothing here acts.
+
+pub mod admission;
+pub mod budget;
+pub mod memory;
+pub mod stall;

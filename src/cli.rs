@@ -1,0 +1,158 @@
+//! Parses the command line, runs one command, and turns its report into output and an exit code.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::commands::{
+    self, Context, beat, budget, gate, log, mem, pause, ps, reset, resume, run, stalled, stop, wait,
+};
+use crate::model::{Answer, JobName, Report, Verdict};
+use crate::output::{self, Body, Color, Format, Style};
+
+const HELP: &str = "\
+Examples:
+  fleet run --detach --name night --max-time 8h -- ./night.sh
+  fleet ps night                 Is it running?
+  fleet mem night --limit 2G     Is it, with all its helpers, within 2 GiB?
+  fleet pause --reason lunch     Freeze every job
+  fleet resume
+  fleet stop night               End it, all of it
+
+Exit status:
+  0  yes
+  1  no
+  2  the command line is wrong
+  3  could not tell";
+
+#[derive(Parser)]
+#[command(name = "fleet", version, after_help = HELP, max_term_width = 100)]
+#[command(about = "Run, see, measure, pause and stop overnight jobs. Every answer is yes, no, or could not tell.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+struct Global {
+    /// Print one JSON object; short for --format json
+    #[arg(long, global = true)]
+    json: bool,
+    /// How to print the answer
+    #[arg(long, global = true, default_value = "text")]
+    format: Format,
+    /// Print only problems and starts, as cron wants
+    #[arg(short, long, global = true)]
+    quiet: bool,
+    /// When to colour the verdict
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: Color,
+    /// Show values that look like credentials, which are otherwise masked
+    #[arg(long, global = true)]
+    reveal: bool,
+    /// The state directory [default: FLEET_DIR, else the enclosing job's, else ~/.local/state/fleet]
+    #[arg(long, global = true, value_name = "DIR")]
+    dir: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+enum Command {
+    /// Is it running?
+    Ps(ps::Args),
+    /// Is each job or application within its memory limit?
+    Mem(mem::Args),
+    /// Freeze every job, and let nothing start
+    Pause(pause::Args),
+    /// Let paused jobs go on
+    Resume(resume::Args),
+    /// Is each run, helpers included, within its ceilings?
+    Budget(budget::Args),
+    /// Is all work moving?
+    Stalled(stalled::Args),
+    /// Run a command as a job that owns everything it starts
+    Run(run::Args),
+    /// End it, all of it
+    Stop(stop::Args),
+    /// Block until it has ended
+    Wait(wait::Args),
+    /// May work start?
+    Gate(gate::Args),
+    /// Say, from inside a job, that it is making progress
+    Beat(beat::Args),
+    /// Show what every action did
+    Log(log::Args),
+    /// Clear a lost job, or a name's damaged state
+    Reset(reset::Args),
+}
+
+/// The whole command-line definition, from which the manual and the completions are made.
+pub fn definition() -> clap::Command {
+    Cli::command()
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, global } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return ExitCode::from(reject(&error)),
+    };
+    let format = if global.json { Format::Json } else { global.format };
+    let style = Style { format, quiet: global.quiet, color: global.color, reveal: global.reveal };
+    let cx = &Context::new(global.dir, style);
+    ExitCode::from(match command {
+        Command::Ps(args) => answer("ps", cx, ps::run(args, cx)),
+        Command::Mem(args) => answer("mem", cx, mem::run(args, cx)),
+        Command::Budget(args) => answer("budget", cx, budget::run(args, cx)),
+        Command::Stalled(args) => answer("stalled", cx, stalled::run(args, cx)),
+        Command::Wait(args) => answer("wait", cx, wait::run(args, cx)),
+        Command::Log(args) => answer("log", cx, log::run(args, cx)),
+        Command::Beat(args) => answer("beat", cx, beat::run(args, cx)),
+        Command::Pause(args) => act("pause", args.job.clone(), cx, pause::run(args, cx)),
+        Command::Resume(args) => act("resume", args.job.clone(), cx, resume::run(args, cx)),
+        Command::Stop(args) => act("stop", args.subject(), cx, stop::run(args, cx)),
+        Command::Reset(args) => act("reset", Some(args.name.clone()), cx, reset::run(args, cx)),
+        Command::Gate(args) => gate::exit_code(args.systemd, answer("gate", cx, gate::run(args, cx))),
+        Command::Run(args) => run::run(args, cx),
+    })
+}
+
+fn answer<B: Body>(command: &str, cx: &Context, result: anyhow::Result<Report<B>>) -> u8 {
+    let report = result.unwrap_or_else(commands::failure);
+    output::emit(command, &report, cx.style);
+    match (report.verdict, report.verdict.answer()) {
+        (Verdict::Usage, _) => 2,
+        (_, Answer::Yes) => 0,
+        (_, Answer::No) => 1,
+        (_, Answer::Unknown) => 3,
+    }
+}
+
+/// Every action is journalled here, whatever came of it.
+fn act<B: Body>(command: &str, job: Option<JobName>, cx: &Context, result: anyhow::Result<Report<B>>) -> u8 {
+    let report = result.unwrap_or_else(commands::failure);
+    cx.journal_report(command, job.as_ref(), &report);
+    answer(command, cx, Ok(report))
+}
+
+/// Prints help, or why the command line was refused: as JSON too, if that much of it can be made out.
+fn reject(error: &clap::Error) -> u8 {
+    _ = error.print();
+    if !error.use_stderr() {
+        return 0;
+    }
+    let words: Vec<OsString> = std::env::args_os().skip(1).take_while(|word| word != "--").collect();
+    let has = |wanted: &[&str]| words.windows(wanted.len()).any(|window| window == wanted);
+    if has(&["--json"]) || has(&["--format=json"]) || has(&["--format", "json"]) {
+        let command = words.iter().filter_map(|word| word.to_str()).find(|word| Command::has_subcommand(word));
+        let text = error.render().to_string();
+        let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        let report = Report::<()>::bare(Verdict::Usage, message.split_whitespace().collect::<Vec<_>>().join(" "));
+        output::emit(command.unwrap_or("fleet"), &report, Style { format: Format::Json, ..Style::default() });
+    }
+    2
+}

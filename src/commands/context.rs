@@ -1,0 +1,78 @@
+//! What every command is given. Each part is found only when it is first asked for.
+
+use std::cell::OnceCell;
+use std::path::PathBuf;
+
+use crate::model::{JobName, Reading, Report, Verdict};
+use crate::output::{self, Style, mask};
+use crate::store::{Enclosing, Job, Journal, Origin, StateDir};
+use crate::sys::machine;
+
+pub struct Context {
+    pub style: Style,
+    dir_flag: Option<PathBuf>,
+    dir: OnceCell<Reading<StateDir>>,
+    enclosing: OnceCell<Reading<Option<Enclosing>>>,
+}
+
+impl Context {
+    pub fn new(dir_flag: Option<PathBuf>, style: Style) -> Self {
+        Self { style, dir_flag, dir: OnceCell::new(), enclosing: OnceCell::new() }
+    }
+
+    /// The state directory, for commands that can answer in part without it.
+    pub fn maybe_dir(&self) -> &Reading<StateDir> {
+        self.dir.get_or_init(|| StateDir::resolve(self.dir_flag.as_deref(), || self.enclosing()))
+    }
+
+    pub fn dir(&self) -> Reading<&StateDir> {
+        self.maybe_dir().as_ref().map_err(Clone::clone)
+    }
+
+    /// The state directory, if the caller may act on it.
+    pub fn dir_to_act_on(&self) -> Reading<&StateDir> {
+        self.dir().and_then(|dir| dir.permit_action().map(|()| dir))
+    }
+
+    /// The job that the caller is inside, whichever directory that is registered in.
+    pub fn enclosing(&self) -> Reading<Option<&Enclosing>> {
+        self.enclosing.get_or_init(Enclosing::find).as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    /// The job that the caller is inside, if it is one of this directory's.
+    pub fn parent(&self) -> Reading<Option<Job>> {
+        let dir = self.dir()?;
+        Ok(self.enclosing()?.and_then(|enclosing| dir.job(&enclosing.id)))
+    }
+
+    /// The job that the caller is inside, with the directory that it is registered in.
+    pub fn own_job(&self) -> Reading<Option<(StateDir, Job)>> {
+        let Some(enclosing) = self.enclosing()? else { return Ok(None) };
+        let dir = StateDir::at(&enclosing.dir, Origin::Job)?;
+        Ok(dir.job(&enclosing.id).map(|job| (dir, job)))
+    }
+
+    pub fn journal(&self) -> Journal {
+        let user = machine::user_name(machine::own_uid());
+        let by = match self.enclosing() {
+            Ok(Some(job)) => format!("{user} in job {}", job.id.name),
+            _ => user,
+        };
+        Journal::new(self.maybe_dir().clone(), by, output::complain)
+    }
+
+    /// Journals what an action came to, unless it never was one.
+    pub fn journal_report<B>(&self, action: &str, job: Option<&JobName>, report: &Report<B>) {
+        if !matches!(report.verdict, Verdict::Usage | Verdict::DryRun | Verdict::Unneeded) {
+            self.journal().record(action, report.verdict.answer(), job, output::digest(report));
+        }
+    }
+
+    /// A command line as it may be shown.
+    pub fn shown(&self, mut argv: Vec<String>) -> Vec<String> {
+        if !self.style.reveal {
+            mask::arguments(&mut argv);
+        }
+        argv
+    }
+}

@@ -1,0 +1,32 @@
+//! One file a command: its arguments, its help, and a `run` that returns a `Report`.
+
+pub mod beat;
+pub mod budget;
+mod context;
+pub mod gate;
+pub mod log;
+pub mod mem;
+pub mod pause;
+pub mod ps;
+pub mod reset;
+pub mod resume;
+pub mod run;
+mod shared;
+pub mod stalled;
+pub mod stop;
+pub mod wait;
+
+pub use context::Context;
+
+use crate::model::{Blind, Report, Usage, Verdict};
+
+/// The report for a command that could not get as far as an answer.
+pub fn failure<B: Default>(error: anyhow::Error) -> Report<B> {
+    if error.is::<Usage>() {
+        return Report::bare(Verdict::Usage, error);
+    }
+    let cause = error.downcast_ref::<Blind>().cloned().unwrap_or_else(|| Blind::new(&error, error.root_cause()));
+    // The outermost context says what could not be told, if any was given.
+    let summary = if error.chain().len() > 1 { error.to_string() } else { cause.what.clone() };
+    Report::bare(Verdict::Unknown, summary).blind([cause])
+}

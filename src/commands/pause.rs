@@ -1,0 +1,257 @@
+//! `fleet pause`: the stop button.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::Context;
+use super::shared::{JobRow, describe_pause, method_notes};
+use crate::check::admission::Fate;
+use crate::control::settle::{self, Settled, Standing};
+use crate::control::{self, agents, timer};
+use crate::model::{Blind, Gaps, JobName, Limit, Pid, Reading, Report, Span, Usage, Verdict, words};
+use crate::output::{self, Table, mask};
+use crate::process::{self, Purpose, Selection, Selector};
+use crate::store::{Mode, Origin, Pause, StateDir};
+use crate::sys::procfs::Procfs;
+use crate::sys::{clock, machine};
+
+const HELP: &str = "\
+Examples:
+  fleet pause --reason 'disk is filling'   Freeze every job, and let nothing start
+  fleet pause --drain                      Let running jobs finish; start no more
+  fleet pause --job night --for 2h         One name, until it lifts itself
+  fleet pause --agents                     Also your coding agents outside any job
+
+Exit status:
+  0  paused: the switch is set and every job was seen to freeze
+  1  not paused
+  2  the command line is wrong
+  3  could not tell";
+
+#[derive(clap::Args)]
+#[command(after_help = HELP)]
+pub struct Args {
+    /// Why, for whoever finds the fleet paused
+    #[arg(long)]
+    reason: Option<String>,
+    /// Let running jobs and their helpers finish
+    #[arg(long)]
+    drain: bool,
+    /// Lift the pause after this long
+    #[arg(long = "for", value_name = "DURATION", default_value = "unlimited")]
+    duration: Limit<Span>,
+    /// Pause this one name only
+    #[arg(long, value_name = "NAME")]
+    pub job: Option<JobName>,
+    /// Also freeze your own coding agents that run outside any job
+    #[arg(long, conflicts_with_all = ["job", "drain"])]
+    agents: bool,
+    // Taken only to refuse it well: a stray name must never pause the whole fleet.
+    #[arg(hide = true)]
+    stray: Option<String>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Body {
+    path: Option<String>,
+    pause: Option<Pause>,
+    jobs: Vec<JobRow>,
+    /// The coding agents that run outside any job.
+    agents: Vec<Agent>,
+}
+
+#[derive(Serialize)]
+struct Agent {
+    name: String,
+    pid: Pid,
+    frozen: bool,
+}
+
+impl output::Body for Body {
+    fn tables(&self) -> Vec<Table> {
+        vec![JobRow::table(&self.jobs)]
+    }
+}
+
+pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
+    if let Some(name) = &args.stray {
+        let name = words::quoted(name);
+        anyhow::bail!(Usage::new(format!(
+            "nothing was paused: write `fleet pause --job {name}` for one job, or `fleet pause` for all"
+        )));
+    }
+    control::stand_clear(cx.enclosing().ok().flatten());
+    let dir = match cx.dir_to_act_on() {
+        Ok(dir) => dir,
+        Err(cause) => return Ok(Report::bare(Verdict::NotPaused, "nothing was frozen").because(cause)),
+    };
+
+    let (switch, journal) = (dir.switch(args.job.as_ref()), cx.journal());
+    let wanted = Pause {
+        since: clock::wall(),
+        by: Some(journal.author().to_owned()),
+        reason: args.reason.as_deref().map(|reason| mask::text(reason).chars().take(1000).collect()),
+        mode: if args.drain { Mode::Drain } else { Mode::Freeze },
+        until: args.duration.get().and_then(|span| Timestamp::now().checked_add(span.0).ok()),
+    };
+    let refusal = switch.set(&wanted).err();
+    let mut gaps = Vec::new();
+    let pause = gaps.keep(switch.read());
+    let jobs = gaps.keep(settle::settle(dir, args.job.as_ref())).unwrap_or_default();
+    if jobs.is_empty() && dir.origin() == Origin::Default {
+        gaps.keep(no_twin(dir));
+    }
+    let is_set = pause.as_ref().map(|pause| pause.as_ref().is_some_and(|pause| pause.covers(&wanted)));
+    let pause = pause.flatten();
+
+    let (mut causes, mut unseen) = (Vec::new(), Vec::new());
+    let agents = match args.job {
+        None => outsiders(dir, args.agents && is_set == Some(true), &mut causes, &mut unseen),
+        Some(_) => Vec::new(),
+    };
+    if args.agents {
+        gaps.append(&mut unseen);
+    }
+    let running: Vec<&Settled> = jobs.iter().filter(|job| job.standing == Standing::Running).collect();
+    causes.extend(running.iter().flat_map(|job| job.obstacles.iter().cloned()));
+    gaps.extend(
+        jobs.iter().filter(|job| job.standing == Standing::Unknown).flat_map(|job| job.obstacles.iter().cloned()),
+    );
+    if is_set == Some(false) {
+        let cause =
+            refusal.clone().unwrap_or_else(|| Blind::new(switch.path().display(), "it was removed again at once"));
+        causes.insert(
+            0,
+            cause.fix(format!(
+                "run `fleet pause` from where {} can be written, or `fleet stop --jobs`",
+                dir.path().display()
+            )),
+        );
+    }
+
+    let verdict = match (causes.is_empty() && running.is_empty(), gaps.is_empty()) {
+        (false, _) => Verdict::NotPaused,
+        (true, false) => Verdict::Unknown,
+        (true, true) => Verdict::Paused,
+    };
+    let mut report = Report::bare(verdict, summary(verdict, &jobs, &agents, args.job.as_ref()));
+    report = causes.into_iter().fold(report, Report::because);
+    report
+        .notes
+        .extend(refusal.filter(|_| is_set != Some(false)).map(|refusal| format!("the switch is set, but {refusal}")));
+    report.notes.extend(remarks(
+        &jobs,
+        &agents,
+        pause.as_ref().filter(|pause| pause.until.is_some() || **pause != wanted),
+    ));
+    if let Some(name) = args.job.as_ref().filter(|name| jobs.is_empty() && matches!(dir.last_run(name), Ok(None))) {
+        report.notes.push(format!("no job called {name} has run here; check the name"));
+    }
+    report.notes.extend(
+        wanted
+            .reason
+            .iter()
+            .filter(|_| pause.as_ref() == Some(&wanted) && wanted.until.is_none())
+            .map(|it| format!("reason: {it}")),
+    );
+    report.notes.push(format!("switch: {}", switch.path().display()));
+    if let (Some(until), Ok(None)) =
+        (wanted.until.filter(|&until| pause.as_ref().is_some_and(|it| it.until == Some(until))), cx.enclosing())
+    {
+        _ = timer::leave(dir, args.job.as_ref(), until, &journal);
+    }
+    report.body = Body { path: Some(switch.path().display().to_string()), pause, jobs: JobRow::all(&jobs), agents };
+    Ok(report.blind(gaps).blind(unseen))
+}
+
+/// Fails if jobs run under another directory's switch, as they do when `sudo` has changed `HOME`.
+fn no_twin(dir: &StateDir) -> Reading<()> {
+    let own = dir.job_ids()?;
+    let mut supervisors = process::supervisors(Procfs::get()?)?;
+    supervisors.retain(|stat| own.iter().all(|id| id.supervisor != stat.id));
+    let Some(first) = supervisors.first() else { return Ok(()) };
+    let procfs = Procfs::get()?;
+    let user = procfs.owner(first.id.pid).map_or_else(|_| "USER".to_owned(), machine::user_name);
+    let theirs = crate::store::Enclosing::of_supervisor(procfs, first).ok().flatten();
+    let flag = theirs.map(|job| format!(" --dir {}", words::quoted(&job.dir.to_string_lossy()))).unwrap_or_default();
+    let sudo = if user == machine::user_name(machine::own_uid()) { String::new() } else { format!("sudo -u {user} ") };
+    let why =
+        format!("it has no jobs, but {} under another directory", words::count(supervisors.len(), "job") + " running");
+    Err(Blind::new(dir.path().display(), why).fix(format!("{sudo}fleet{flag} pause")))
+}
+
+/// Finds the agents outside any job, and freezes the caller's own if asked to.
+fn outsiders(dir: &StateDir, freeze: bool, causes: &mut Vec<Blind>, gaps: &mut Vec<Blind>) -> Vec<Agent> {
+    let (selector, dir_reading) = (Selector { agents: true, ..Selector::default() }, Ok(dir.clone()));
+    let mut selection = Selection::new(&selector, &dir_reading, Purpose::Question);
+    let in_jobs = selection.attribute(&dir_reading, gaps);
+    selection.hits.retain(|hit| !in_jobs.contains_key(&hit.process.stat.id.pid));
+    gaps.append(&mut selection.gaps);
+
+    let lineage = gaps.keep(Procfs::get().and_then(Procfs::lineage));
+    let mut spared: Vec<_> = lineage.iter().flatten().map(|ancestor| ancestor.id).collect();
+    spared.extend(dir.job_ids().into_iter().flatten().map(|id| id.supervisor));
+    let name_of = |pid: Pid| selection.hits.iter().find(|hit| hit.process.stat.id.pid == pid).map(|hit| &hit.process);
+    let mut agents = Vec::new();
+    for unit in selection.units(&spared) {
+        let (pid, root) = (unit.anchor.pid, name_of(unit.anchor.pid));
+        let may_freeze = freeze && lineage.is_some() && root.is_some_and(|root| root.owner == machine::own_uid());
+        let name = root.and_then(|root| root.program.agent()).unwrap_or(&unit.name).to_owned();
+        agents.push(Agent { name, pid, frozen: may_freeze && causes.keep(agents::freeze(dir, unit)).is_some() });
+    }
+    // An agent that is calling fleet counts once, however many of its processes are fleet's ancestors.
+    let caller = lineage.iter().flatten().rev().find_map(|ancestor| name_of(ancestor.id.pid));
+    agents.extend(caller.map(|it| Agent {
+        name: it.program.agent().unwrap_or_default().to_owned(),
+        pid: it.stat.id.pid,
+        frozen: false,
+    }));
+    agents
+}
+
+fn summary(verdict: Verdict, jobs: &[Settled], agents: &[Agent], only: Option<&JobName>) -> String {
+    let standing = |standing| jobs.iter().filter(|job| job.standing == standing).count();
+    let frozen_agents = agents.iter().filter(|agent| agent.frozen).count();
+    let tallies = [
+        (standing(Standing::Running), "job", "still running"),
+        (standing(Standing::Unknown), "job", "not seen to freeze"),
+        (standing(Standing::Frozen), "job", "frozen"),
+        (standing(Standing::Finishing), "job", "left to finish"),
+        (standing(Standing::Exempt), "job", "exempt"),
+        (frozen_agents, "agent", "frozen"),
+        (agents.len() - frozen_agents, "agent", "outside any job NOT frozen"),
+    ];
+    let mut parts: Vec<String> = tallies
+        .iter()
+        .filter(|(n, ..)| *n > 0)
+        .map(|(n, noun, what)| format!("{} {what}", words::count(*n, noun)))
+        .collect();
+    if jobs.is_empty() {
+        let lead = match (verdict, only) {
+            (Verdict::Paused, Some(name)) => format!("{name} is not running, and will not start"),
+            (Verdict::Paused, None) => "no job is running, and none will start".to_owned(),
+            (Verdict::Unknown, _) => "whether everything is paused".to_owned(),
+            _ if agents.is_empty() => "jobs can still start".to_owned(),
+            _ => return parts.join(", "),
+        };
+        parts.insert(0, lead);
+    }
+    parts.join(", ")
+}
+
+fn remarks(jobs: &[Settled], agents: &[Agent], pause: Option<&Pause>) -> Vec<String> {
+    let mut notes = Vec::new();
+    let going_on =
+        words::list(jobs.iter().filter(|job| matches!(job.fate, Fate::Finish | Fate::Exempt)).map(|job| &job.name));
+    notes.extend((!going_on.is_empty()).then(|| format!("still at work: {going_on}")));
+    let free = words::list(
+        agents.iter().filter(|agent| !agent.frozen).map(|agent| format!("{} (pid {})", agent.name, agent.pid)),
+    );
+    notes.extend(
+        (!free.is_empty())
+            .then(|| format!("not frozen: {free}; --agents freezes your own, except one that is calling fleet")),
+    );
+    notes.extend(method_notes(jobs.iter().map(|job| (&job.name, job.ownership))));
+    notes.extend(pause.map(describe_pause));
+    notes
+}

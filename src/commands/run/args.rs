@@ -1,0 +1,101 @@
+//! The flags of `fleet run`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::commands::shared::CeilingArgs;
+use crate::control::supervisor::Plan;
+use crate::model::{Allowance, Bytes, Ceilings, JobName, Leftovers, Limit, OnLimit, OnPause, Span, Usage};
+use crate::output::mask;
+use crate::process::Program;
+
+const HELP: &str = "\
+Examples:
+  fleet run -- python3 train.py                   As without fleet, but it can be paused
+  fleet run --detach --name night --max-time 8h --max-mem 6G -- ./night.sh
+  fleet run --beat 10m -- ./agent.sh              Silent for ten minutes counts as stalled
+  fleet run --leftovers fail --report usage.json -- npm test
+
+Exit status:
+  The command's own, or 128 plus the signal that ended it; with --detach, 0 once it has started.
+  1    --leftovers fail found some
+  2    the command line is wrong
+  75   not started, because of a pause
+  124  a limit ended it
+  125  fleet failed, or could not tell whether it may start
+  126  the command cannot be run
+  127  the command was not found
+  143  `fleet stop` ended it";
+
+#[derive(clap::Args)]
+#[command(after_help = HELP)]
+pub struct Args {
+    /// The job's name; several jobs may share one [default: the program]
+    #[arg(long)]
+    name: Option<JobName>,
+    /// Return once the command has started, and log its output to a file
+    #[arg(long)]
+    pub detach: bool,
+    /// With --detach: append its output here [default: output/NAME.log in the state directory]
+    #[arg(long, value_name = "FILE", requires = "detach")]
+    pub output: Option<PathBuf>,
+    /// Write the job's final totals here, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// What to do about processes that outlive the command
+    #[arg(long, value_name = "WHAT", default_value = "wait")]
+    leftovers: Leftovers,
+    /// What a pause does to this job [default: freeze]
+    #[arg(long, value_name = "WHAT")]
+    on_pause: Option<OnPause>,
+    /// Expect `fleet beat` at least this often; `fleet stalled` reports silence
+    #[arg(long, value_name = "DURATION")]
+    beat: Option<Limit<Span>>,
+    /// Count any output as a heartbeat
+    #[arg(long, requires = "beat")]
+    beat_on_output: bool,
+    #[command(flatten)]
+    ceilings: CeilingArgs,
+    /// The most memory that all its processes together may hold, such as 4G
+    #[arg(long, value_name = "SIZE", help_heading = "Limits")]
+    max_mem: Option<Limit<Bytes>>,
+    /// How long it may stay over --max-mem; `none` acts at once
+    #[arg(long, value_name = "DURATION", default_value = "10s", requires = "max_mem", help_heading = "Limits")]
+    mem_for: Allowance<Span>,
+    /// What to do when a limit is passed
+    #[arg(long, value_name = "WHAT", default_value = "stop", help_heading = "Limits")]
+    on_limit: OnLimit,
+    /// When fleet ends the job: how long after TERM to send KILL; `none` sends KILL at once
+    #[arg(long, value_name = "DURATION", default_value = "10s", help_heading = "Limits")]
+    grace: Allowance<Span>,
+    /// The command and its arguments
+    #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
+
+impl Args {
+    pub fn plan(&self) -> Result<Plan, Usage> {
+        if self.command[0].is_empty() {
+            return Err(Usage::new("the command is empty; is a variable unset?"));
+        }
+        let program = Program::of_command(self.command.iter().map(|word| word.to_string_lossy().into_owned()));
+        // A whole command line given as one word would otherwise put its arguments on record.
+        let program = mask::text(program.label()).into_owned();
+        Ok(Plan {
+            name: self.name.clone().map_or_else(|| JobName::shortened(&program), Ok)?,
+            program,
+            command: self.command.clone(),
+            ceilings: self
+                .ceilings
+                .over(Ceilings { memory_bytes: self.max_mem.unwrap_or_default(), ..Ceilings::default() }),
+            mem_for: self.mem_for,
+            on_limit: self.on_limit,
+            beat: self.beat.unwrap_or_default(),
+            beat_on_output: self.beat_on_output,
+            on_pause: self.on_pause,
+            leftovers: self.leftovers,
+            grace: self.grace,
+            output: None,
+        })
+    }
+}

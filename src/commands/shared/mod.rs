@@ -1,0 +1,22 @@
+//! Arguments and rows that several commands have in common.
+
+mod ceilings;
+mod runs;
+mod selector;
+mod switching;
+
+pub use ceilings::CeilingArgs;
+pub use runs::{RunRow, RunState};
+pub use selector::{EmptyArgs, SelectorArgs};
+pub use switching::{JobRow, describe_pause, method_notes};
+
+/// A table cell for a value that may be unknown.
+pub fn cell(value: Option<impl ToString>) -> String {
+    value.map_or_else(|| "?".to_owned(), |value| value.to_string())
+}
+
+/// As in `5m 2s ago`.
+pub fn ago(time: jiff::Timestamp) -> String {
+    let seconds = jiff::Timestamp::now().duration_since(time).as_secs();
+    format!("{} ago", crate::model::Span::secs(seconds.max(0) as u64))
+}

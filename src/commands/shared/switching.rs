@@ -1,0 +1,68 @@
+//! What `pause`, `resume` and `gate` say about switches and jobs.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::cell;
+use crate::control::settle::{Settled, Standing};
+use crate::model::{JobName, Method, Span, words};
+use crate::output::{Column, Table};
+use crate::store::{Mode, Pause};
+
+#[derive(Serialize)]
+pub struct JobRow {
+    name: JobName,
+    state: Standing,
+    processes: Option<u64>,
+    ownership: Method,
+    lost: bool,
+}
+
+impl JobRow {
+    pub fn all(jobs: &[Settled]) -> Vec<Self> {
+        let row = |job: &Settled| Self {
+            name: job.name.clone(),
+            state: job.standing,
+            processes: job.processes,
+            ownership: job.ownership,
+            lost: job.lost,
+        };
+        jobs.iter().map(row).collect()
+    }
+
+    pub fn table(rows: &[Self]) -> Table {
+        let cells = |row: &Self| {
+            let state = match row.state {
+                Standing::Frozen => "frozen",
+                Standing::Running => "running",
+                Standing::Finishing => "finishing",
+                Standing::Exempt => "exempt",
+                Standing::Unknown => "unknown",
+            };
+            let state = if row.lost { format!("{state}, lost") } else { state.to_owned() };
+            [row.name.to_string(), state, cell(row.processes), row.ownership.to_string()]
+        };
+        let columns =
+            [Column::text("JOB"), Column::text("STATE"), Column::number("PROCS"), Column::text("OWNED BY").minor()];
+        Table::new(columns, rows.iter().map(cells))
+    }
+}
+
+/// Says which jobs were known only by the weakest means.
+pub fn method_notes<N: std::fmt::Display>(jobs: impl IntoIterator<Item = (N, Method)>) -> Option<String> {
+    let names = words::list(jobs.into_iter().filter(|(_, method)| *method == Method::Marker).map(|(name, _)| name));
+    (!names.is_empty())
+        .then(|| format!("lost, with no cgroup, so known only by environment marker and members last seen: {names}"))
+}
+
+/// As in `paused 5m ago by ann, for another 2h: lunch`.
+pub fn describe_pause(pause: &Pause) -> String {
+    let left =
+        |until: Timestamp| Span::secs(Timestamp::now().duration_until(until).as_secs_f64().ceil().max(0.0) as u64);
+    let mut text =
+        format!("{} {}", if pause.mode == Mode::Drain { "draining since" } else { "paused" }, super::ago(pause.since));
+    text.extend(pause.by.iter().map(|by| format!(" by {by}")));
+    text.extend(pause.until.map(|until| format!(", for another {}", left(until))));
+    text.extend(pause.reason.iter().map(|reason| format!(": {reason}")));
+    text
+}

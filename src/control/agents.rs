@@ -1,0 +1,80 @@
+//! Freezing agents that run outside any job, and finding them again to thaw them.
+
+use serde::{Deserialize, Serialize};
+
+use super::freeze::{self, Freezing};
+use crate::model::{Blind, ProcessId, Reading, Span};
+use crate::process::{Ownership, Unit};
+use crate::store::{Note, StateDir};
+use crate::sys::clock;
+use crate::sys::procfs::Procfs;
+
+const PATIENCE: Span = Span::secs(2);
+/// How long a freeze is watched. A multiplexer continues a stopped pane at once.
+const WATCHED: Span = Span::millis(50);
+
+#[derive(Serialize, Deserialize)]
+struct Frozen {
+    members: Vec<ProcessId>,
+    held: Vec<ProcessId>,
+}
+
+impl Note for Frozen {
+    const KIND: &str = "frozen";
+}
+
+/// Freezes a tree. Nothing is stopped that has not first been noted for `thaw_all`.
+pub fn freeze(dir: &StateDir, mut unit: Unit) -> Reading<()> {
+    let (notes, key) = (dir.notes::<Frozen>(), unit.anchor.to_string());
+    let members = unit.census.members.iter().map(|member| member.stat.id).collect();
+    let held = notes.get(&key).ok().flatten().map_or_else(|| freeze::stopped(&unit.census), |earlier| earlier.held);
+    notes.set(&key, &Frozen { members, held })?;
+
+    let (mut freezing, mut obstacle, mut still_since) = (Freezing::default(), None, None);
+    let frozen = clock::poll_until(clock::now() + PATIENCE, || {
+        let progress = freezing.step(&mut unit.ownership);
+        obstacle = progress.obstacles.into_iter().chain(progress.census.gaps).next();
+        still_since = progress.complete.then(|| still_since.unwrap_or_else(clock::now));
+        still_since.is_some_and(|since| clock::now() - since > WATCHED)
+    });
+    if frozen {
+        return Ok(());
+    }
+    Err(obstacle.unwrap_or_else(|| {
+        Blind::new(format_args!("{} (pid {})", unit.name, unit.anchor.pid), "it does not stay stopped")
+            .fix("tmux continues a stopped pane; start the agent with `fleet run`")
+    }))
+}
+
+/// Thaws every tree that `freeze` noted, with an outcome for each that still exists.
+pub fn thaw_all(dir: &StateDir) -> Reading<Vec<Reading<()>>> {
+    let notes = dir.notes::<Frozen>();
+    let mut outcomes = Vec::new();
+    for key in notes.keys()? {
+        let Ok(root) = key.parse::<ProcessId>() else { continue };
+        let what = format!("the agent with pid {}", root.pid);
+        let here = Procfs::get()?.realm();
+        if root.realm.boot == here.boot && root.realm != here {
+            outcomes.push(Err(
+                Blind::new(what, "it was frozen from another PID namespace").fix("run `fleet resume` there")
+            ));
+            continue;
+        }
+        // A damaged note still names the tree's root.
+        let Frozen { members, held } =
+            notes.get(&key).ok().flatten().unwrap_or(Frozen { members: vec![root], held: Vec::new() });
+        let mut owned = Ownership::of_tree(members, []);
+        let refused = freeze::thaw(&mut owned, &held);
+        let census = owned.census();
+        match refused.into_iter().chain(census.gaps.iter().cloned()).next() {
+            Some(obstacle) => outcomes.push(Err(obstacle)),
+            None if freeze::unthawed(&census, &held) > 0 => outcomes.push(Err(Blind::new(what, "it is still stopped")
+                .fix("if it reads from a terminal, bring it back there with `fg`"))),
+            None => {
+                notes.remove(&key)?;
+                outcomes.extend((!census.members.is_empty()).then_some(Ok(())));
+            }
+        }
+    }
+    Ok(outcomes)
+}

@@ -1,0 +1,56 @@
+//! Closing the books on jobs whose supervisors died.
+
+use crate::model::{Answer, JobName, Reading};
+use crate::process::SurveyedJob;
+use crate::store::{Ending, Event, Job, Journal, Run, StateDir};
+use crate::sys::clock;
+use crate::sys::procfs::Procfs;
+
+/// Records what is known of a lost job's run, and takes it off the list.
+pub fn retire(dir: &StateDir, surveyed: &SurveyedJob, ending: Ending, journal: &Journal) -> Reading<()> {
+    let SurveyedJob { job, ownership, census } = surveyed;
+    let run = job.record.as_ref().ok().map(|record| Run {
+        name: job.name().clone(),
+        started: record.started,
+        ended: clock::wall(),
+        ending,
+        exit_code: None,
+        ownership: census.method,
+        output: record.output.clone(),
+        totals: job.totals(census, &mut Vec::new()),
+        ceilings: record.ceilings,
+    });
+    job.remove()?;
+    ownership.cgroup().inspect(|cgroup| cgroup.remove());
+
+    let is_latest =
+        |run: &&Run| !dir.last_run(job.name()).is_ok_and(|last| last.is_some_and(|last| last.started >= run.started));
+    _ = run.as_ref().filter(is_latest).map(|run| dir.save_run(run));
+    let detail = if ending == Ending::Loss { "lost: its supervisor died without recording an end" } else { "stopped" };
+    journal
+        .write(&crate::store::Entry { run, ..journal.entry("end", Answer::No, Some(job.name()), detail.to_owned()) });
+    Ok(())
+}
+
+/// Says whether nothing was left of the job.
+pub fn retire_if_vacant(dir: &StateDir, job: Job, ending: Ending, journal: &Journal) -> Reading<bool> {
+    let surveyed = SurveyedJob::new(job);
+    if surveyed.census.is_vacant() {
+        retire(dir, &surveyed, ending, journal)?;
+    }
+    Ok(surveyed.census.is_vacant())
+}
+
+/// Clears the losses of a name that is running again. What they left running stays listed.
+pub(super) fn supersede(dir: &StateDir, name: &JobName, journal: &Journal) -> Reading<()> {
+    let procfs = Procfs::get()?;
+    let is_dead = |id| !procfs.recheck(id).is_ok_and(|stat| stat.is_alive());
+    let candidates = dir.job_ids()?.into_iter().filter(|id| id.name == *name && is_dead(id.supervisor));
+    for mut job in candidates.filter_map(|id| dir.job(&id)).filter(Job::is_lost) {
+        if !retire_if_vacant(dir, job.clone(), Ending::Loss, journal)? && !job.history.acknowledged {
+            job.note(Event::Acknowledged)?;
+        }
+    }
+    dir.sweep(|id| id.realm.boot != procfs.realm().boot || id.realm == procfs.realm() && is_dead(id));
+    Ok(())
+}

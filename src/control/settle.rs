@@ -1,0 +1,217 @@
+//! Brings jobs into line with the switches, and reports where each then stands. `pause` and
+//! `resume` differ only in what they do to the switch first.
+
+use serde::Serialize;
+
+use super::freeze;
+use super::hold::Hold;
+use crate::check::admission::{self, Fate};
+use crate::model::{Blind, JobId, JobName, Method, Reading, Span, words};
+use crate::process::{Census, SurveyedJob};
+use crate::store::{Job, StateDir};
+use crate::sys::clock;
+
+/// Long enough for a supervisor in another namespace to look at the switch twice.
+const PATIENCE: Span = Span::secs(3);
+/// How long a job that is about to start is given to see the switch and turn back.
+const START: Span = Span::millis(500);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    Frozen,
+    Running,
+    Finishing,
+    Exempt,
+    Unknown,
+}
+
+pub struct Settled {
+    pub name: JobName,
+    /// What the switches ask of it, or of a job around it that freezes.
+    pub fate: Fate,
+    pub standing: Standing,
+    pub processes: Option<u64>,
+    pub ownership: Method,
+    pub lost: bool,
+    /// Why it does not stand where it should, or why that cannot be told.
+    pub obstacles: Vec<Blind>,
+}
+
+struct Task {
+    surveyed: SurveyedJob,
+    fate: Fate,
+    /// The job around it whose freeze takes it in.
+    cover: Option<JobId>,
+    hold: Option<Hold>,
+    standing: Standing,
+    obstacles: Vec<Blind>,
+    state: TaskState,
+}
+
+#[derive(PartialEq, Eq)]
+enum TaskState {
+    Open,
+    Done,
+    /// The job ended, or never started.
+    Gone,
+}
+
+/// Settles the jobs called `only` and those nested with them, or else all jobs.
+pub fn settle(dir: &StateDir, only: Option<&JobName>) -> Reading<Vec<Settled>> {
+    let mut jobs = dir.jobs()?;
+    if let Some(name) = only {
+        let around: Vec<JobId> = jobs.iter().filter(|job| job.name() == name).flat_map(Job::parents).cloned().collect();
+        let is_frozen = |job: &Job| admission::fate_of(job, dir) != Ok(Fate::Run);
+        jobs.retain(|job| {
+            job.name() == name
+                || job.parents().iter().any(|id| id.name == *name)
+                || around.contains(&job.id) && is_frozen(job)
+        });
+    }
+    let mut tasks: Vec<Task> = Vec::new();
+    for job in jobs {
+        let cover =
+            tasks.iter().find(|outer| outer.fate == Fate::Freeze && job.parents().contains(&outer.surveyed.job.id));
+        let cover = cover.map(|outer| outer.surveyed.job.id.clone());
+        let fate = if cover.is_some() { Fate::Freeze } else { admission::fate_of(&job, dir)? };
+        let state = if cover.is_some() { TaskState::Done } else { TaskState::Open };
+        let (surveyed, standing) = (SurveyedJob::new(job), Standing::Unknown);
+        tasks.push(Task { surveyed, fate, cover, hold: None, standing, obstacles: Vec::new(), state });
+    }
+
+    let began = clock::now();
+    clock::poll_until(began + PATIENCE, || {
+        let waited = clock::now() - began;
+        tasks.iter_mut().filter(|task| task.state == TaskState::Open).for_each(|task| task.step(waited));
+        tasks.iter().all(|task| task.state != TaskState::Open)
+    });
+    // A resume that overtook this freeze has not seen all of it, and cannot have undone it.
+    for task in tasks.iter_mut().filter(|task| task.fate == Fate::Freeze && task.hold.is_some()) {
+        if let Ok(fate @ (Fate::Run | Fate::Finish | Fate::Exempt)) = admission::fate_of(&task.surveyed.job, dir) {
+            task.fate = fate;
+            task.thaw();
+        }
+    }
+
+    let standing_of = |task: &Task| {
+        let cover = tasks.iter().find(|outer| task.cover.as_ref() == Some(&outer.surveyed.job.id));
+        cover.unwrap_or(task).standing
+    };
+    let is_present = |task: &&Task| {
+        task.state != TaskState::Gone && (task.surveyed.is_running() || !task.surveyed.census.is_vacant())
+    };
+    Ok(tasks.iter().filter(is_present).map(|task| task.report(standing_of(task))).collect())
+}
+
+impl Task {
+    fn step(&mut self, waited: Span) {
+        let in_reach = self.surveyed.ownership.is_in_reach();
+        if self.surveyed.job.is_starting() || !in_reach {
+            let Some(job) = self.surveyed.job.reload() else { return self.state = TaskState::Gone };
+            self.surveyed = SurveyedJob::new(job);
+        }
+        let starting = self.fate == Fate::Freeze && self.surveyed.job.is_starting();
+        if !in_reach {
+            self.watch();
+        } else if self.fate != Fate::Freeze {
+            self.thaw();
+        } else if !starting || waited > START {
+            self.freeze();
+        }
+        if starting && self.surveyed.census.members.is_empty() {
+            (self.state, self.standing) = (TaskState::Open, Standing::Unknown);
+            self.obstacles = vec![self.about("its supervisor is stuck while starting it")];
+        }
+    }
+
+    fn freeze(&mut self) {
+        let SurveyedJob { job, ownership, census } = &mut self.surveyed;
+        let progress = self.hold.get_or_insert_with(|| Hold::begin(job, ownership)).step(ownership);
+        (*census, self.obstacles) = (progress.census, progress.obstacles);
+        self.standing = match (progress.complete, &progress.moving[..]) {
+            (true, _) => Standing::Frozen,
+            (false, []) => Standing::Unknown,
+            (false, _) => Standing::Running,
+        };
+        self.obstacles.extend(census.gaps.iter().cloned());
+        if progress.complete {
+            self.state = TaskState::Done;
+        } else if self.obstacles.is_empty() {
+            let pids = words::list(progress.moving.iter().map(|member| format!("pid {}", member.stat.id.pid)));
+            self.obstacles
+                .push(self.about(&format!("{} did not come to rest", if pids.is_empty() { "it" } else { &pids })));
+        }
+    }
+
+    fn thaw(&mut self) {
+        let SurveyedJob { job, ownership, census } = &mut self.surveyed;
+        let may_be_frozen = job.history.freeze.is_some() || job.history_gap.is_some() || has_frozen_cgroup(census);
+        self.obstacles.clear();
+        if may_be_frozen || self.hold.is_some() {
+            let hold = self.hold.get_or_insert_with(|| Hold::noted(job));
+            self.obstacles = hold.release(job, ownership);
+            *census = ownership.census();
+            if freeze::unthawed(census, hold.held()) > 0 {
+                return self.standing = Standing::Frozen;
+            }
+        }
+        self.obstacles.clone_from(&census.gaps);
+        self.standing = if self.obstacles.is_empty() { self.unfrozen() } else { Standing::Unknown };
+        self.state = TaskState::Done;
+    }
+
+    /// Waits for a job that cannot be reached from here to be dealt with by its supervisor.
+    fn watch(&mut self) {
+        let SurveyedJob { job, census, .. } = &self.surveyed;
+        let supervised = job.supervised == Ok(true);
+        self.standing = match &job.history.freeze {
+            _ if job.history_gap.is_some() || !supervised => Standing::Unknown,
+            Some(freeze) if freeze.confirmed => Standing::Frozen,
+            Some(_) => Standing::Unknown,
+            None => self.unfrozen(),
+        };
+        let as_asked =
+            self.standing != Standing::Unknown && (self.standing == Standing::Frozen) == (self.fate == Fate::Freeze);
+        self.obstacles = match (as_asked || !supervised && census.is_vacant(), supervised) {
+            (true, _) => Vec::new(),
+            (false, true) => vec![self.about("it cannot be reached from here, and its supervisor has not responded")],
+            (false, false) => {
+                let reset = format!("if it has ended: fleet reset {}", job.name().quoted());
+                vec![self.about("it is lost, and cannot be reached from here").fix(reset)]
+            }
+        };
+        if as_asked || !supervised {
+            self.state = TaskState::Done;
+        }
+    }
+
+    fn unfrozen(&self) -> Standing {
+        match self.fate {
+            Fate::Finish => Standing::Finishing,
+            Fate::Exempt => Standing::Exempt,
+            Fate::Run | Fate::Freeze => Standing::Running,
+        }
+    }
+
+    fn about(&self, why: &str) -> Blind {
+        Blind::new(format_args!("job {}", self.surveyed.job.name()), why)
+    }
+
+    fn report(&self, standing: Standing) -> Settled {
+        let SurveyedJob { job, census, .. } = &self.surveyed;
+        Settled {
+            name: job.name().clone(),
+            fate: self.fate,
+            standing,
+            processes: census.count().exact().map(|count| count.0),
+            ownership: census.method,
+            lost: job.is_lost(),
+            obstacles: self.obstacles.clone(),
+        }
+    }
+}
+
+fn has_frozen_cgroup(census: &Census) -> bool {
+    census.members.iter().any(|member| member.stat.state == crate::sys::procfs::State::Frozen)
+}

@@ -1,0 +1,179 @@
+//! Enforcing limits, and keeping the record of members that a lost job would be known by.
+
+use super::{Plan, Supervisor};
+use crate::check::budget::Comparison;
+use crate::check::stall;
+use crate::model::{Answer, Blind, Bounds, Count, Moment, OnLimit, Pid, Quantity, Resource, Span};
+use crate::process::{Census, Footprint, Precision};
+use crate::store::{Ending, Phase};
+use crate::sys::clock;
+use crate::sys::procfs::Procfs;
+
+/// How often CPU, memory and process limits are checked.
+const CHECKS: Span = Span::millis(500);
+/// Members are noted often while the job is young, and then at this interval.
+const SNAPSHOTS: Span = Span::secs(2);
+const SOONEST: Span = Span::millis(50);
+
+pub(super) struct Meter {
+    time_due: Moment,
+    check_due: Moment,
+    snapshot_due: Moment,
+    last_snapshot: Moment,
+    cpu_at_snapshot: Span,
+    newest_pid: Option<Pid>,
+    over_memory_since: Option<Moment>,
+    /// Overruns already reported under `--on-limit report`.
+    reported: Vec<Resource>,
+    /// What has been complained of, so that each thing is said once.
+    complaints: Vec<String>,
+    pub(super) cpu: Bounds<Span>,
+    pub(super) most_processes: Count,
+}
+
+impl Meter {
+    pub(super) fn new(plan: &Plan) -> Self {
+        let (now, ceilings) = (clock::now(), plan.ceilings);
+        let is_metered = ceilings.cpu_seconds.is_set() || ceilings.processes.is_set() || ceilings.memory_bytes.is_set();
+        Self {
+            time_due: ceilings.wall_seconds.get().map_or(Moment::NEVER, |limit| now + limit),
+            check_due: if is_metered { now + SOONEST } else { Moment::NEVER },
+            snapshot_due: now + SOONEST,
+            last_snapshot: now,
+            cpu_at_snapshot: Span::ZERO,
+            newest_pid: None,
+            over_memory_since: None,
+            reported: Vec::new(),
+            complaints: Vec::new(),
+            cpu: Bounds::exactly(Span::ZERO),
+            most_processes: Count(1),
+        }
+    }
+
+    pub(super) fn look_soon(&mut self) {
+        self.snapshot_due = self.snapshot_due.min(clock::now() + SOONEST);
+    }
+}
+
+impl Supervisor<'_> {
+    /// Takes whichever measurements are due, and says when the next one is.
+    pub(super) fn measure(&mut self) -> Moment {
+        let now = clock::now();
+        if now >= self.meter.time_due {
+            self.check_time();
+        }
+        if now >= self.meter.check_due {
+            self.check_usage();
+            self.meter.check_due = clock::now() + CHECKS;
+        }
+        if now >= self.meter.snapshot_due {
+            self.snapshot(now);
+            self.meter.snapshot_due =
+                now + Span((now - self.registration.record.began).0 / 2).clamp(SOONEST, SNAPSHOTS);
+        }
+        // An old job's snapshots can wait for the next look at the switch, which saves waking for them.
+        let snapshot = Some(self.meter.snapshot_due).filter(|_| self.is_young(now));
+        self.meter.time_due.min(self.meter.check_due).min(snapshot.unwrap_or(Moment::NEVER))
+    }
+
+    fn is_young(&self, now: Moment) -> bool {
+        match self.registration.record.phase {
+            Phase::Lingering { since, .. } => now - since < SNAPSHOTS,
+            Phase::Starting | Phase::Running => now - self.registration.record.began < SNAPSHOTS,
+        }
+    }
+
+    fn census(&mut self) -> Census {
+        let census = self.owned.census();
+        self.meter.cpu = census.cpu;
+        self.meter.most_processes = self.meter.most_processes.max(census.count().low);
+        census
+    }
+
+    fn check_time(&mut self) {
+        let (limit, mut gaps) = (self.plan.ceilings.wall_seconds, Vec::new());
+        let wall = self.registration.job.active_since(self.registration.record.began, &mut gaps);
+        let left = limit.get().map(|limit| limit - wall.low).filter(|&left| left > Span::ZERO);
+        self.meter.time_due = clock::now() + left.map_or(CHECKS, |left| left.max(Span::millis(1)));
+        self.judge(Comparison::new(Resource::Time, wall, limit), gaps);
+    }
+
+    fn check_usage(&mut self) {
+        let (census, ceilings) = (self.census(), self.plan.ceilings);
+        let cpu_gaps = census.gaps.iter().cloned().chain(census.cpu_gap()).collect();
+        self.judge(Comparison::new(Resource::Cpu, census.cpu, ceilings.cpu_seconds), cpu_gaps);
+        self.judge(Comparison::new(Resource::Processes, census.count(), ceilings.processes), census.gaps.clone());
+        if !ceilings.memory_bytes.is_set() {
+            return;
+        }
+        let footprint = Footprint::measure(&census, Precision::Against(ceilings.memory_bytes));
+        let mut memory = Comparison::new(Resource::Memory, footprint.total, ceilings.memory_bytes);
+        match memory.within {
+            Answer::Yes => self.meter.over_memory_since = None,
+            Answer::Unknown => {}
+            Answer::No => {
+                let since = *self.meter.over_memory_since.get_or_insert_with(clock::now);
+                if !self.plan.mem_for.is_spent_by(self.registration.job.active_since(since, &mut Vec::new()).low) {
+                    memory.within = Answer::Yes;
+                }
+            }
+        }
+        self.judge(memory, footprint.gaps);
+    }
+
+    /// Acts on a proven overrun, and makes known a limit that cannot be measured.
+    fn judge(&mut self, comparison: Comparison, gaps: Vec<Blind>) {
+        let (resource, flag) = (comparison.resource, comparison.resource.flag());
+        let unmeasured = &mut self.registration.record.unmeasured;
+        unmeasured.retain(|gap| gap.what != flag);
+        match (comparison.within, self.plan.on_limit) {
+            (Answer::Yes, _) => self.meter.reported.retain(|&reported| reported != resource),
+            (Answer::Unknown, _) => {
+                let gap = gaps.into_iter().next().unwrap_or_else(|| Blind::new(resource, "it could not be read"));
+                unmeasured.push(Blind { what: flag.to_owned(), why: gap.to_string(), fix: gap.fix.clone() });
+                self.cannot_tell(&format!("{flag} cannot be measured"), gap);
+            }
+            (Answer::No, OnLimit::Stop) => {
+                self.end(Ending::Limit(resource), format!("{}, so it was stopped", comparison.overrun()))
+            }
+            (Answer::No, OnLimit::Report) if self.meter.reported.contains(&resource) => {}
+            (Answer::No, OnLimit::Report) => {
+                self.meter.reported.push(resource);
+                self.report("limit", Answer::No, format!("OVER: {}", comparison.overrun()));
+            }
+        }
+    }
+
+    pub(super) fn cannot_tell(&mut self, effect: &str, cause: Blind) {
+        if !self.meter.complaints.iter().any(|said| said == effect) {
+            self.meter.complaints.push(effect.to_owned());
+            self.report("supervise", Answer::Unknown, format!("{effect}: {cause}"));
+        }
+    }
+
+    fn snapshot(&mut self, now: Moment) {
+        // If no process has been born anywhere, the members on record are all there are.
+        let newest = Procfs::get().ok().and_then(Procfs::last_pid);
+        let nobody_new = std::mem::replace(&mut self.meter.newest_pid, newest) == newest && newest.is_some();
+        if !nobody_new || self.status.is_some() {
+            let census = self.census();
+            let during = now - std::mem::replace(&mut self.meter.last_snapshot, now);
+            let used = census.cpu.low - std::mem::replace(&mut self.meter.cpu_at_snapshot, census.cpu.low);
+            let record = &mut self.registration.record;
+            record.seen =
+                census.members.iter().filter(|member| !member.in_cgroup).map(|member| member.stat.id).collect();
+            if let Phase::Lingering { active, .. } = &mut record.phase
+                && stall::is_busy(used, during)
+            {
+                *active = now;
+            }
+            // CPU time rides along with other news, so that a busy job is not forever rewriting its record.
+            if record.cpu.high.is_some() != census.cpu.high.is_some() || self.registration.has_news() {
+                self.registration.record.cpu = census.cpu;
+            }
+        }
+        if let Err(blind) = self.registration.publish() {
+            self.cannot_tell("its record is out of date", blind);
+        }
+    }
+}

@@ -1,0 +1,309 @@
+//! The process that stays beside a job until its last process ends.
+//!
+//! It sleeps until a signal or its next duty. Each duty is quick, so none keeps another waiting.
+
+mod launch;
+mod meter;
+mod output;
+mod pausing;
+mod relay;
+
+use std::ffi::OsString;
+
+pub use launch::{Refusal, start};
+
+use super::hold::Hold;
+use super::stop::Enclosed;
+use super::terminate::{Status as Progress, Termination};
+use crate::model::{
+    Allowance, Answer, Bounds, Ceilings, Count, JobName, Leftovers, Limit, Method, Moment, OnLimit, OnPause, Pid,
+    ProcessId, Quantity, Span, words,
+};
+use crate::process::{Ownership, describe};
+use crate::store::{Driver, Ending, Entry, Journal, Phase, Registration, Run, StateDir, StopRequest};
+use crate::sys::children::{self, Change, Status};
+use crate::sys::clock;
+use crate::sys::signals::{Inbox, Signal};
+
+/// How often the switch is looked at. `touch` has to take effect within a second.
+const TICK: Span = Span::millis(700);
+/// How long processes that outlive the first are given to follow it before they count as leftovers.
+const STRAGGLING: Span = Span::millis(200);
+/// How long past its grace period another caller's stop is left to finish.
+const TAKEOVER: Span = Span::secs(2);
+
+/// What to run, and on what terms.
+pub struct Plan {
+    pub name: JobName,
+    pub program: String,
+    pub command: Vec<OsString>,
+    pub ceilings: Ceilings,
+    pub mem_for: Allowance<Span>,
+    pub on_limit: OnLimit,
+    pub beat: Limit<Span>,
+    pub beat_on_output: bool,
+    /// If absent, a finishing parent's helper finishes too, and any other job freezes.
+    pub on_pause: Option<OnPause>,
+    pub leftovers: Leftovers,
+    pub grace: Allowance<Span>,
+    pub output: Option<String>,
+}
+
+/// Where the supervisor's words go.
+pub struct Voice {
+    pub journal: Journal,
+    pub problem: fn(&str),
+    pub remark: fn(&str),
+}
+
+enum Course {
+    Running,
+    /// Someone else is stopping the job, and has until this moment to finish.
+    Yielding(Moment),
+    Terminating(Box<Termination>, Enclosed),
+    /// Some of it could not be ended. All that can be done is to wait.
+    Outlasted,
+}
+
+pub struct Supervisor<'a> {
+    plan: Plan,
+    dir: &'a StateDir,
+    voice: &'a Voice,
+    registration: Registration,
+    owned: Ownership,
+    inbox: Inbox,
+    leader: Option<ProcessId>,
+    leader_pid: Pid,
+    status: Option<Status>,
+    course: Course,
+    /// Why it is being ended, in short and in words.
+    ending: Option<(Ending, String)>,
+    leftovers_due: Moment,
+    hold: Option<Hold>,
+    meter: meter::Meter,
+    relay: relay::Relay,
+    output: Option<output::Watch>,
+}
+
+pub struct Finished {
+    pub run: Run,
+    pub summary: String,
+    /// A signal from the terminal that fleet should now die of, as the command did.
+    pub interrupt: Option<Signal>,
+    listing: Registration,
+}
+
+impl Supervisor<'_> {
+    pub fn leader(&self) -> Pid {
+        self.leader_pid
+    }
+
+    pub fn method(&self) -> Method {
+        if self.owned.cgroup().is_some() { Method::Cgroup } else { Method::Subreaper }
+    }
+
+    pub fn supervise(mut self) -> Finished {
+        while !self.collect() {
+            self.registration.refresh();
+            let nap = self.advance();
+            if let Some((signal, sender)) = self.inbox.next(nap) {
+                self.receive(signal, sender);
+            }
+        }
+        self.finish()
+    }
+
+    /// Collects the dead, and says whether the job has ended.
+    fn collect(&mut self) -> bool {
+        let mut any_ended = false;
+        loop {
+            match children::next_change() {
+                Ok(Change::Childless) => return true,
+                Ok(Change::Ended(pid, status)) => {
+                    any_ended = true;
+                    if pid == self.leader_pid && self.status.is_none() {
+                        (self.status, self.leader) = (Some(status), None);
+                        self.leftovers_due = clock::now() + STRAGGLING;
+                    }
+                }
+                Ok(Change::Stopped(pid, signal)) if pid == self.leader_pid => self.relay.leader_stopped(signal),
+                Ok(Change::Stopped(..)) => {}
+                Ok(Change::Quiet) | Err(_) => break,
+            }
+        }
+        // With children that are not the job's, the kernel's "no child left" never comes.
+        let has_strangers = !self.registration.record.strangers.is_empty();
+        any_ended && has_strangers && self.status.is_some() && (0..2).all(|_| self.owned.census().is_vacant())
+    }
+
+    /// Does whatever is due, and says how long it is until something else is.
+    fn advance(&mut self) -> Span {
+        let now = clock::now();
+        if let (Course::Running, Some(request)) = (&self.course, self.registration.job.history.stop.clone()) {
+            self.heed(request);
+        }
+        match &mut self.course {
+            Course::Yielding(until) if now < *until => return TICK,
+            Course::Yielding(_) => self.terminate(Allowance::None),
+            Course::Terminating(termination, _) => match termination.step() {
+                Progress::Stuck => self.give_up(),
+                Progress::Working | Progress::Vacant => return termination.gap(),
+            },
+            Course::Running | Course::Outlasted => {}
+        }
+        let mut due = self.follow_switch().min(now + TICK);
+        if let Some(output) = &mut self.output {
+            output.check(&self.registration.job);
+        }
+        if matches!(self.course, Course::Running) && self.hold.is_none() {
+            due = due.min(self.mirror_stop()).min(self.tend_leftovers()).min(self.measure());
+        }
+        if matches!(self.course, Course::Terminating(..)) { Span::ZERO } else { due - clock::now() }
+    }
+
+    fn heed(&mut self, request: StopRequest) {
+        self.ending = Some((Ending::Stop, format!("stopped by {}", request.by)));
+        match request.driver {
+            Driver::Supervisor => self.terminate(request.grace),
+            Driver::Caller => {
+                self.course =
+                    Course::Yielding(request.grace.most().map_or(Moment::NEVER, |grace| request.at + grace + TAKEOVER));
+            }
+        }
+    }
+
+    /// Ends the job for a reason of the supervisor's own, unless it is being ended already.
+    fn end(&mut self, ending: Ending, why: String) {
+        if matches!(self.course, Course::Running) {
+            self.ending = Some((ending, why));
+            self.terminate(self.plan.grace);
+        }
+    }
+
+    fn terminate(&mut self, grace: Allowance<Span>) {
+        let job = &self.registration.job;
+        let request =
+            StopRequest { at: clock::now(), by: format!("job {}", job.name()), grace, driver: Driver::Caller };
+        let others = if job.history.helpers > 0 { self.dir.jobs().unwrap_or_default() } else { Vec::new() };
+        let enclosed = Enclosed::announce(&others, Some(job), &self.owned.census(), &request);
+        let termination = Termination::new(self.owned.clone(), enclosed.cgroups(), grace);
+        self.course = Course::Terminating(Box::new(termination), enclosed);
+    }
+
+    fn give_up(&mut self) {
+        let Course::Terminating(termination, _) = std::mem::replace(&mut self.course, Course::Outlasted) else {
+            return;
+        };
+        let left: Vec<Pid> = termination.census.iter().flat_map(|census| census.pids()).collect();
+        let why = termination.refused.values().next().map(|refusal| format!(" ({})", refusal.why)).unwrap_or_default();
+        self.report(
+            "stop",
+            Answer::No,
+            format!("SURVIVED: could not end pid {}{why}; waiting for that", words::list(left)),
+        );
+    }
+
+    fn tend_leftovers(&mut self) -> Moment {
+        let now = clock::now();
+        let Some(status) = self.status else { return Moment::NEVER };
+        if self.registration.record.phase == Phase::Running {
+            self.registration.record.phase = Phase::Lingering { since: now, active: now };
+            self.meter.look_soon();
+        }
+        if now < self.leftovers_due {
+            return self.leftovers_due;
+        }
+        self.leftovers_due = Moment::NEVER;
+        let left = describe(self.owned.census().pids(), &mut Vec::new());
+        let names = words::list(
+            left.iter().map(|process| format!("{} (pid {})", process.program.label(), process.stat.id.pid)),
+        );
+        let what = format!(
+            "{} exited {} and left {}: {names}",
+            self.plan.program,
+            status.code(),
+            words::count(left.len(), "process")
+        );
+        match self.plan.leftovers {
+            _ if left.is_empty() => {}
+            Leftovers::Wait if !self.relay.was_told_to_end(status) => {
+                (self.voice.remark)(&format!("{}: {what}; waiting for them", self.plan.name));
+            }
+            Leftovers::Wait | Leftovers::Stop => {
+                (self.voice.remark)(&format!("{}: {what}; stopping them", self.plan.name));
+                self.end(Ending::Itself, format!("{what}, which were stopped"));
+            }
+            Leftovers::Fail => self.end(Ending::Leftovers, what),
+        }
+        Moment::NEVER
+    }
+
+    /// Says something that is wrong, on standard error and in the journal.
+    fn report(&self, action: &str, ok: Answer, what: String) {
+        self.voice.journal.record(action, ok, Some(&self.plan.name), what.clone());
+        (self.voice.problem)(&format!("{}: {what}", self.plan.name));
+    }
+
+    fn finish(mut self) -> Finished {
+        self.registration.refresh();
+        let status = self.status.unwrap_or(Status::Exited(125));
+        let requested =
+            self.registration.job.history.stop.as_ref().map(|it| (Ending::Stop, format!("stopped by {}", it.by)));
+        let (ending, why) =
+            self.ending.take().or(requested).unwrap_or_else(|| (Ending::Itself, format!("exited {}", status.code())));
+        let code = match ending {
+            Ending::Itself | Ending::Loss => self.relay.cut_short_by().unwrap_or(status).code(),
+            Ending::Stop => 143,
+            Ending::Limit(_) => 124,
+            Ending::Leftovers => 1,
+        };
+
+        let (job, record) = (&self.registration.job, &self.registration.record);
+        let collected = children::collected_cpu() - record.cpu_before;
+        let cpu = match self.owned.cgroup().map(|cgroup| cgroup.cpu()) {
+            Some(Ok(Some(metered))) => Bounds::exactly(metered.max(collected)),
+            _ => Bounds::counted(collected.max(self.meter.cpu.low), self.meter.cpu.high.is_some()),
+        };
+        let totals = crate::store::Totals {
+            wall: job.active_since(record.began, &mut Vec::new()),
+            cpu,
+            processes: Bounds::exactly(self.meter.most_processes),
+            helpers: Bounds::counted(Count(job.history.helpers), job.history_gap.is_none()),
+        };
+        let (name, ownership) = (self.plan.name.clone(), self.method());
+        let run = Run {
+            name,
+            started: record.started,
+            ended: clock::wall(),
+            ending,
+            exit_code: Some(code),
+            ownership,
+            output: record.output.clone(),
+            totals,
+            ceilings: record.ceilings,
+        };
+        let summary = format!("{why}; it ran {} and used {} of CPU", totals.wall, totals.cpu);
+
+        if let Course::Terminating(_, enclosed) = &self.course {
+            enclosed.close(self.dir, &self.voice.journal);
+        }
+        self.output.take().into_iter().for_each(output::Watch::drain);
+        self.owned.cgroup().inspect(|cgroup| cgroup.remove());
+        let journal = &self.voice.journal;
+        journal.write(&Entry {
+            run: Some(run.clone()),
+            ..journal.entry("end", (code == 0).into(), Some(&run.name), summary.clone())
+        });
+        if let Err(blind) = self.dir.save_run(&run) {
+            (self.voice.problem)(&blind.to_string());
+        }
+        Finished { run, summary, interrupt: self.relay.interrupt(status), listing: self.registration }
+    }
+}
+
+impl Finished {
+    /// Takes the job off the list. Whoever waits for it goes on from here, so this comes last.
+    pub fn close(self) -> crate::model::Reading<()> {
+        self.listing.job.remove()
+    }
+}

@@ -1,0 +1,188 @@
+//! Ending everything in a job or a tree: TERM, thaw, then KILL.
+//!
+//! Each signal goes out while the tree is frozen. A snapshot of a running tree is out of date
+//! before it can be used, and what it misses survives.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::freeze::Freezing;
+use super::send;
+use crate::model::{Allowance, Blind, Method, Moment, Pid, ProcessId, Span};
+use crate::process::{Census, Member, Ownership};
+use crate::sys::cgroup::Cgroup;
+use crate::sys::clock;
+use crate::sys::procfs::{Procfs, Stat, State};
+use crate::sys::role::Role;
+use crate::sys::signals::Signal;
+
+/// How long a signal is put off for the sake of a member that will not freeze.
+const GATHERING: Span = Span::millis(250);
+/// How long nested supervisors are spared, to record the end of their jobs.
+const SUPERVISORS: Span = Span::secs(1);
+/// How long a killed process may take to go. Giving back a lot of memory takes seconds.
+const DYING: Span = Span::secs(10);
+
+enum Stage {
+    Gathering(Freezing, Signal),
+    Grace,
+    Killing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Working,
+    /// Nothing was found. Another step is harmless, and deals with anything that was missed.
+    Vacant,
+    /// What is left cannot be ended, or cannot be seen.
+    Stuck,
+}
+
+pub struct Termination {
+    owned: Ownership,
+    /// The cgroups of nested jobs, which may have been frozen on their own account.
+    nested: Vec<Cgroup>,
+    grace: Allowance<Span>,
+    stage: Stage,
+    stage_began: Moment,
+    /// The process groups that members were in, and how far pids have been checked for orphans.
+    groups: HashSet<Option<Pid>>,
+    newest: Option<Pid>,
+    /// Every process found, and those of them that it took a KILL to end.
+    pub found: HashSet<ProcessId>,
+    pub killed: HashSet<ProcessId>,
+    /// Orphans that may or may not have come from the tree.
+    pub suspects: Vec<Stat>,
+    pub refused: BTreeMap<ProcessId, Blind>,
+    pub census: Option<Census>,
+}
+
+impl Termination {
+    pub fn new(owned: Ownership, nested: Vec<Cgroup>, grace: Allowance<Span>) -> Self {
+        let first = if grace == Allowance::None { Signal::KILL } else { Signal::TERM };
+        Self {
+            owned,
+            nested,
+            grace,
+            stage: Stage::Gathering(Freezing::default(), first),
+            stage_began: clock::now(),
+            groups: HashSet::new(),
+            newest: Procfs::get().ok().and_then(Procfs::last_pid),
+            found: HashSet::new(),
+            killed: HashSet::new(),
+            suspects: Vec::new(),
+            refused: BTreeMap::new(),
+            census: None,
+        }
+    }
+
+    /// How long to wait before the next step.
+    pub fn gap(&self) -> Span {
+        clock::poll_gap(clock::now() - self.stage_began)
+    }
+
+    pub fn step(&mut self) -> Status {
+        let waited = clock::now() - self.stage_began;
+        let mut status = Status::Working;
+        let census = match &mut self.stage {
+            Stage::Gathering(freezing, signal) => {
+                let (signal, progress) = (*signal, freezing.step(&mut self.owned));
+                if progress.complete || waited > GATHERING {
+                    self.strike(&progress.census, signal, true);
+                    self.enter(if signal == Signal::KILL { Stage::Killing } else { Stage::Grace });
+                }
+                progress.census
+            }
+            Stage::Grace => {
+                let census = self.survey();
+                if self.is_empty(&census) {
+                    status = Status::Vacant;
+                } else if self.grace.is_spent_by(waited) || self.is_beyond_reach(&census) {
+                    self.enter(Stage::Gathering(Freezing::default(), Signal::KILL));
+                }
+                census
+            }
+            Stage::Killing => {
+                let census = self.survey();
+                if self.is_empty(&census) {
+                    status = Status::Vacant;
+                } else {
+                    self.strike(&census, Signal::KILL, waited < SUPERVISORS);
+                    if waited > DYING || waited > GATHERING && self.is_beyond_reach(&census) {
+                        status = Status::Stuck;
+                    }
+                }
+                census
+            }
+        };
+        self.found.extend(census.members.iter().map(|member| member.stat.id));
+        self.groups.extend(census.members.iter().map(|member| member.stat.group));
+        self.census = Some(census);
+        status
+    }
+
+    fn enter(&mut self, stage: Stage) {
+        (self.stage, self.stage_began) = (stage, clock::now());
+    }
+
+    fn is_empty(&self, census: &Census) -> bool {
+        census.is_vacant()
+            && self.owned.cgroup().is_none_or(|cgroup| census.includes_caller || cgroup.is_populated() == Ok(false))
+    }
+
+    /// Whether every member that is left refused the last signal, so that waiting is no use.
+    fn is_beyond_reach(&self, census: &Census) -> bool {
+        !self.refused.is_empty() && census.members.iter().all(|member| self.refused.contains_key(&member.stat.id))
+    }
+
+    /// Signals the members, then lets them run so that they can act on it.
+    fn strike(&mut self, census: &Census, signal: Signal, spare_supervisors: bool) {
+        let is_spared = |member: &Member| spare_supervisors && member.stat.role == Some(Role::Supervisor);
+        let at_once = signal == Signal::KILL && !census.includes_caller && !census.members.iter().any(is_spared);
+        let killed_as_one = at_once && self.owned.cgroup().is_some_and(|cgroup| cgroup.kill().is_ok());
+
+        self.refused.clear();
+        for member in census.members.iter().filter(|member| !is_spared(member)) {
+            if !(killed_as_one && member.in_cgroup) {
+                self.refused.extend(send(member.stat.id, signal).err().map(|why| (member.stat.id, why)));
+            }
+            self.killed.extend((signal == Signal::KILL).then_some(member.stat.id));
+        }
+        for member in
+            census.members.iter().rev().filter(|member| !member.in_cgroup || member.stat.state == State::Stopped)
+        {
+            _ = send(member.stat.id, Signal::CONT);
+        }
+        for cgroup in self.nested.iter().chain(self.owned.cgroup()) {
+            _ = cgroup.thaw();
+        }
+    }
+
+    /// A census, after taking in any orphan that has slipped out of a tree with no subreaper over it.
+    fn survey(&mut self) -> Census {
+        let census = self.owned.census();
+        let (Method::Ancestry | Method::Marker, Some(cursor), Ok(procfs)) =
+            (census.method, &mut self.newest, Procfs::get())
+        else {
+            return census;
+        };
+        let is_member = |stat: &Stat| census.members.iter().any(|member| member.stat.id == stat.id);
+        let is_orphan = |stat: &Stat| {
+            stat.parent
+                .is_none_or(|parent| parent == Pid::INIT || !procfs.stat(parent).is_ok_and(|it| it.group == stat.group))
+        };
+        let born = procfs.born_since(cursor).into_iter().filter_map(|pid| procfs.stat(pid).ok());
+        let mut adopted = false;
+        for stat in born
+            .filter(|stat| stat.is_alive() && self.groups.contains(&stat.group) && !is_member(stat) && is_orphan(stat))
+        {
+            // A group that a member founded is the tree's own. Any other may hold bystanders too.
+            if self.found.iter().any(|member| Some(member.pid) == stat.group) {
+                self.owned.adopt(stat.id);
+                adopted = true;
+            } else {
+                self.suspects.push(stat);
+            }
+        }
+        if adopted { self.owned.census() } else { census }
+    }
+}

@@ -1,0 +1,16 @@
+//! The `fleet` command. This library is its implementation, not a stable interface.
+//!
+//! The modules are layers, each importing only from those after it: `cli`, `commands`, `output`,
+//! `control`, `check`, `process`, `store`, `sys`, `model`. `docs/architecture.md` has the tour.
+
+mod check;
+mod cli;
+mod commands;
+mod control;
+mod model;
+mod output;
+mod process;
+mod store;
+mod sys;
+
+pub use cli::{definition, main};

@@ -1,0 +1,177 @@
+//! Hides values that look like credentials. It goes by their names and shapes, so it is best effort.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+const MASK: &str = "***";
+/// A name is a credential's if it ends with one of these, in either case.
+const ENDINGS: [&str; 12] = [
+    "token",
+    "secret",
+    "password",
+    "passwd",
+    "passphrase",
+    "apikey",
+    "authorization",
+    "credential",
+    "credentials",
+    "cookie",
+    "accesskey",
+    "secretkey",
+];
+/// These are too short to go by unless they are the name's last word.
+const LAST_WORDS: [&str; 5] = ["key", "pass", "auth", "pat", "bearer"];
+const KEY_PREFIXES: [&str; 11] =
+    ["sk-", "sk_live_", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "hf_", "AKIA"];
+
+fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+}
+
+fn is_secret_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let last = name.rsplit(['_', '-', '.']).next().unwrap_or_default();
+    ENDINGS.iter().any(|ending| name.ends_with(ending)) || LAST_WORDS.contains(&last) || name.contains("secret_key")
+}
+
+/// Whether `flag` takes a credential as its next argument, which is `value`.
+fn introduces_secret(flag: &str, value: &str) -> bool {
+    let is_login = matches!(flag, "-u" | "--user" | "--proxy-user") && value.contains(':') && !value.contains('/');
+    let is_flag = flag.starts_with('-') && !flag.starts_with("--no-") && flag.bytes().all(is_name_byte);
+    !value.starts_with("--") && (is_login || is_flag && is_secret_name(flag))
+}
+
+/// Masks a command line in place.
+pub fn arguments(argv: &mut [String]) {
+    for index in (0..argv.len()).rev() {
+        let whole =
+            argv[index].split_once('=').filter(|(flag, value)| flag.starts_with('-') && introduces_secret(flag, value));
+        if index > 0 && introduces_secret(&argv[index - 1], &argv[index]) {
+            argv[index] = MASK.to_owned();
+        } else if let Some((flag, _)) = whole {
+            argv[index] = format!("{flag}={MASK}");
+        } else if let Cow::Owned(masked) = text(&argv[index]) {
+            argv[index] = masked;
+        }
+    }
+}
+
+/// Masks free text, such as a shell's `-c` argument or a flattened command line.
+pub fn text(text: &str) -> Cow<'_, str> {
+    let (bytes, mut masked, mut copied, mut at) = (text.as_bytes(), String::new(), 0, 0);
+    while let Some(start) = (at..bytes.len()).find(|&index| is_name_byte(bytes[index])) {
+        let end = (start..bytes.len()).find(|&index| !is_name_byte(bytes[index])).unwrap_or(bytes.len());
+        at = end;
+        if let Some(secret) = secret_at(text, start..end).filter(|secret| !secret.is_empty()) {
+            masked.extend([&text[copied..secret.start], MASK]);
+            (copied, at) = (secret.end, secret.end);
+        }
+    }
+    if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(masked + &text[copied..]) }
+}
+
+/// The credential that the word at `span` names, or is.
+fn secret_at(text: &str, span: Range<usize>) -> Option<Range<usize>> {
+    let (word, rest) = (&text[span.clone()], &text[span.end..]);
+    if word.len() >= 20 && KEY_PREFIXES.iter().any(|prefix| word.starts_with(prefix)) {
+        return Some(span);
+    }
+    let from = |tail: &str| text.len() - tail.len();
+    let unquoted = rest.trim_start_matches(['\\', '"', '\'']);
+    if let Some(tail) = rest.strip_prefix('=') {
+        return is_secret_name(word).then(|| value(text, from(tail), &[' ', '&', ';']));
+    }
+    if let Some(tail) = unquoted.strip_prefix(':') {
+        if is_secret_name(word) && !tail.starts_with("//") {
+            // A header's value runs to the end: `Authorization: Bearer X` has a space in it.
+            return Some(value(text, from(tail.trim_start()), &['\n', ',']));
+        }
+        let authority = tail.split(['/', ' ', '"', '\'']).next().unwrap_or_default();
+        let is_digest = authority.ends_with("@sha256") || authority.contains("@sha256:");
+        return authority.rfind('@').filter(|_| !is_digest).map(|length| from(tail)..from(tail) + length);
+    }
+    let tail = rest.strip_prefix(' ')?.trim_start();
+    let next = value(text, from(tail), &[' ', ';']);
+    (word == "Bearer" || introduces_secret(word, &text[next.clone()])).then_some(next)
+}
+
+/// The value that starts at `start`: up to its closing quote, or else up to any quote or one of `ends`.
+fn value(text: &str, start: usize, ends: &[char]) -> Range<usize> {
+    let rest = &text[start..];
+    let opening = ["\"", "'", "\\\""].into_iter().find(|quote| rest.starts_with(quote));
+    let inner = &rest[opening.map_or(0, str::len)..];
+    let length = match opening {
+        Some(quote) => inner.find(quote),
+        None => inner.find(|c| ends.contains(&c) || c == '"' || c == '\''),
+    };
+    let start = text.len() - inner.len();
+    start..start + length.unwrap_or(inner.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn masked(line: &str) -> Vec<String> {
+        let mut argv = shlex::split(line).unwrap();
+        arguments(&mut argv);
+        argv
+    }
+
+    #[test]
+    fn credentials_are_hidden_as_arguments_and_inside_one() {
+        let lines = [
+            "x --api-key HUNTER2",
+            "x --password 'HUNTER2 HUNTER2'",
+            "x --token=HUNTER2",
+            "env AWS_SECRET_ACCESS_KEY=HUNTER2 x",
+            "env PGPASSWORD=HUNTER2 x",
+            "java -Ddb.password=HUNTER2",
+            "curl -H 'Authorization: Bearer HUNTER2' url",
+            "curl -H 'x-api-key:HUNTER2'",
+            "curl -u me:HUNTER2",
+            "git clone https://me:HUNTER2@host/repo",
+            "psql postgres://me:HUN@TER2HUNTER2@host/db",
+            "x me:HUNTER2@host",
+            "x 'https://host/?a=1&access_token=HUNTER2&b=2'",
+            r#"x '{"apiKey": "HUNTER2", "n": 1}'"#,
+            "x sk-ant-HUNTER2HUNTER2HUNTER2",
+        ];
+        for line in lines {
+            let shown = masked(line).join(" ");
+            assert!(!shown.contains("HUN") && shown.contains(MASK), "{shown}");
+            assert!(!text(line).contains("HUN"), "{}", text(line));
+        }
+    }
+
+    #[test]
+    fn everything_else_is_left_alone() {
+        let lines = [
+            "x --max-tokens 500 --password-store=basic --token-file /run/t --monkey banana",
+            "x --no-auth serve --auth --port 80",
+            "ssh -u me host:22 me@host:path https://host:8080/a@b",
+            "docker run image:1@sha256:abc",
+        ];
+        for line in lines {
+            assert_eq!((masked(line).join(" ").as_str(), &*text(line)), (line, line));
+        }
+        assert_eq!(text("TOKEN=abc ./run --fast"), "TOKEN=*** ./run --fast");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn masking_only_ever_replaces(line in r#"(token|--key|Bearer|[=:@ "'\\/é&a]){0,12}"#) {
+            let mut rest = line.as_str();
+            for kept in text(&line).split(MASK) {
+                let at = rest.find(kept);
+                prop_assert!(at.is_some());
+                rest = &rest[at.unwrap() + kept.len()..];
+            }
+        }
+    }
+}

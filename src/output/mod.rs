@@ -1,0 +1,125 @@
+//! The only code that prints. Text and JSON are two renderings of the same `Report`.
+
+mod json;
+pub mod mask;
+mod table;
+mod text;
+
+use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+pub use json::render as json;
+pub use table::{Column, Table};
+
+use crate::model::{Answer, Report, Verdict};
+use crate::sys::terminal;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Color {
+    #[default]
+    Auto,
+    Always,
+    Never,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Style {
+    pub format: Format,
+    pub quiet: bool,
+    pub color: Color,
+    pub reveal: bool,
+}
+
+impl Style {
+    /// Whether a yes will be printed, and so needs its figures.
+    pub fn shows_good_news(self) -> bool {
+        !self.quiet || self.format != Format::Text
+    }
+}
+
+/// The evidence in a report. It serialises as the report's own JSON keys, and is empty by default,
+/// so that those keys are there on failure too.
+pub trait Body: Serialize + Default {
+    fn tables(&self) -> Vec<Table> {
+        Vec::new()
+    }
+
+    /// Whether the report is worth a mail from cron, where its verdict alone does not say.
+    fn is_news(&self) -> Option<bool> {
+        None
+    }
+
+    /// Output meant for another program. It replaces the text, and only trouble is added, on stderr.
+    fn raw(&self) -> Option<Raw> {
+        None
+    }
+}
+
+pub type Raw = Box<dyn io::Read>;
+
+impl Body for () {}
+
+/// Prints a report on standard output. A reader that has gone away is not an error.
+pub fn emit<B: Body>(command: &str, report: &Report<B>, style: Style) {
+    match (style.format, report.body.raw()) {
+        (Format::Text, _) if report.verdict == Verdict::Usage => emit_aside(command, report, style),
+        (Format::Text, Some(mut raw)) => {
+            _ = io::copy(&mut raw, &mut io::stdout());
+            if report.verdict.answer() == Answer::Unknown
+                || !report.blind.is_empty()
+                || report.verdict == Verdict::Failed
+            {
+                emit_aside(command, report, style);
+            }
+        }
+        _ => write(io::stdout(), command, report, style),
+    }
+}
+
+/// Prints a report on standard error, for when standard output is a job's.
+pub fn emit_aside<B: Body>(command: &str, report: &Report<B>, style: Style) {
+    write(io::stderr(), command, report, style);
+}
+
+fn write<B: Body>(mut stream: impl Write + AsFd + IsTerminal, command: &str, report: &Report<B>, style: Style) {
+    let is_news = || report.body.is_news().unwrap_or(report.verdict.answer() != Answer::Yes);
+    let bytes = match style.format {
+        Format::Json => json(command, report),
+        Format::Text if style.quiet && !is_news() => return,
+        Format::Text => {
+            let is_set = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+            let capable = || {
+                stream.is_terminal() && is_set("NO_COLOR").is_none() && is_set("TERM").is_none_or(|term| term != "dumb")
+            };
+            let colored = style.color == Color::Always || style.color == Color::Auto && capable();
+            text::render(report, colored, terminal::columns(&stream)).into_bytes()
+        }
+    };
+    _ = stream.write_all(&bytes).and_then(|()| stream.flush());
+}
+
+/// One line of fleet's own on standard error. It is dropped if that would block, since a
+/// supervisor must go on enforcing limits when nobody is reading.
+pub fn complain(line: &str) {
+    if terminal::has_room(io::stderr()) {
+        _ = io::stderr().write_all(format!("fleet: {}\n", text::escape(line)).as_bytes());
+    }
+}
+
+/// A report as one line, for the journal.
+pub fn digest<B>(report: &Report<B>) -> String {
+    let mut parts = vec![format!("{}: {}", report.verdict.heading(), report.summary)];
+    parts.extend(report.notes.iter().cloned());
+    parts.extend(report.blind.iter().take(3).map(ToString::to_string));
+    parts.join("; ")
+}

@@ -1,0 +1,227 @@
+//! The selector that `ps`, `mem`, `budget`, `stop` and `wait` share, applied to one process.
+
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+
+use super::interpreters::Spelling;
+use super::program::file_name;
+use super::{Kind, Process, Program};
+use crate::model::{Blind, JobName, Pid, Reading, Uid};
+use crate::sys::procfs::{Procfs, Unread};
+
+#[derive(Clone, Debug, Default)]
+pub struct Selector {
+    pub names: Vec<String>,
+    pub jobs: Vec<JobName>,
+    pub all_jobs: bool,
+    pub agents: bool,
+    pub pids: Vec<Pid>,
+    pub pattern: Option<Regex>,
+    pub arguments: Vec<String>,
+    pub user: Option<Uid>,
+    /// Already resolved, as the kernel's own record of a working directory is.
+    pub cwd: Option<PathBuf>,
+    pub others: bool,
+}
+
+/// Why a process was selected.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// There was no selector.
+    Any,
+    Job(JobName),
+    Named {
+        name: String,
+        part: Part,
+    },
+    Agent(&'static str),
+    Pid,
+    Pattern,
+}
+
+/// The part of a process that a NAME matched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Program,
+    Executable,
+    Title,
+    Path,
+}
+
+impl Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Any => f.write_str("every process is listed"),
+            Self::Job(name) => write!(f, "in job {name}"),
+            Self::Named { name, part: Part::Program } => write!(f, "its program is {name}"),
+            Self::Named { name, part: Part::Executable } => write!(f, "its executable is {name}"),
+            Self::Named { name, part: Part::Title } => write!(f, "its title starts with {name}"),
+            Self::Named { name, part: Part::Path } => write!(f, "its program is at {name}"),
+            Self::Agent(name) => write!(f, "it is the agent {name}"),
+            Self::Pid => f.write_str("its pid was given"),
+            Self::Pattern => f.write_str("its command line matches"),
+        }
+    }
+}
+
+impl Selector {
+    /// Whether it chooses anything, as opposed to only narrowing.
+    pub fn chooses(&self) -> bool {
+        self.all_jobs || !self.jobs.is_empty() || !self.pids.is_empty() || self.searches()
+    }
+
+    /// Whether every command line has to be read.
+    pub(super) fn searches(&self) -> bool {
+        !self.names.is_empty() || self.agents || self.pattern.is_some()
+    }
+
+    pub fn narrows(&self) -> bool {
+        !self.arguments.is_empty() || self.user.is_some() || self.cwd.is_some()
+    }
+
+    /// Each way in which the process is chosen, or why that cannot be told.
+    pub(super) fn reasons(&self, procfs: &Procfs, pid: Pid, program: &Program) -> Vec<Reading<Reason>> {
+        let named = self.names.iter().filter_map(|name| {
+            let part = is_named(procfs, pid, program, name).transpose()?;
+            Some(part.map(|part| Reason::Named { name: name.clone(), part }))
+        });
+        let unnamed = [
+            program.agent().filter(|_| self.agents).map(Reason::Agent),
+            self.pattern.as_ref().filter(|pattern| matches_pattern(program, pattern)).map(|_| Reason::Pattern),
+            (!self.chooses()).then_some(Reason::Any),
+        ];
+        named.chain(unnamed.into_iter().flatten().map(Ok)).collect()
+    }
+
+    /// Which of `--arg`, `--user` and `--cwd` rules a chosen process out, if any does.
+    pub(super) fn excludes(&self, procfs: &Procfs, process: &Process) -> Reading<Option<String>> {
+        let pid = process.stat.id.pid;
+        if self.user.is_some_and(|user| user != process.owner) {
+            return Ok(Some("it is another user's".to_owned()));
+        }
+        if !self.arguments.iter().all(|wanted| process.program.has_argument(wanted)) {
+            return Ok(Some("it lacks the argument given with --arg".to_owned()));
+        }
+        match self.cwd.as_ref().map(|wanted| procfs.cwd(process.stat.voice).map(|cwd| (cwd == *wanted, cwd))) {
+            None | Some(Ok((true, _))) => Ok(None),
+            Some(Ok((false, cwd))) => Ok(Some(format!("it works in {}", cwd.display()))),
+            Some(Err(Unread::Gone)) => Ok(Some("it has ended".to_owned())),
+            Some(Err(unread)) => Err(unread.of(format_args!("the working directory of pid {pid}"))),
+        }
+    }
+
+    /// Why someone might have expected the process to be chosen.
+    pub(super) fn near_miss(&self, program: &Program) -> Option<String> {
+        self.names.iter().find_map(|name| {
+            let (wanted, label) = (file_name(name), program.label());
+            if wanted == label {
+                Some(format!("it is another {label}, not the one at {name}"))
+            } else if resembles(wanted, label) || resembles(wanted, without_extension(label)) {
+                Some(format!("its program is {label}"))
+            } else {
+                let mentioned = program.command.argv.iter().any(|argument| argument.contains(wanted));
+                (mentioned && label != "fleet").then(|| format!("{wanted} is only in its arguments"))
+            }
+        })
+    }
+}
+
+/// Whether `typed` could be a slip for `real`.
+pub(super) fn resembles(typed: &str, real: &str) -> bool {
+    let (typed, real) = (typed.to_lowercase(), real.to_lowercase());
+    typed.len() > 2 && real.contains(&typed) || strsim::damerau_levenshtein(&typed, &real) <= (typed.len() / 4).min(3)
+}
+
+fn without_extension(file: &str) -> &str {
+    match file.rsplit_once('.') {
+        Some((stem, extension)) if !stem.is_empty() && extension.contains(char::is_alphabetic) => stem,
+        _ => file,
+    }
+}
+
+fn is_named(procfs: &Procfs, pid: Pid, program: &Program, name: &str) -> Reading<Option<Part>> {
+    let part = if name.contains('/') {
+        is_at(procfs, pid, program, Path::new(name))?.then_some(Part::Path)
+    } else {
+        part_called(program, name)
+    };
+    match program.interpreter {
+        Some(interpreter) if part.is_none() && program.kind == Kind::Retitled => {
+            // Its script is no longer on show. If one of this name lies where it works, this may be it.
+            let cwd = match procfs.cwd(pid) {
+                Err(Unread::Gone) => return Ok(None),
+                cwd => cwd.map_err(|unread| unread.of(format_args!("the working directory of pid {pid}")))?,
+            };
+            let name = file_name(name);
+            let spellings = interpreter.extensions.iter().map(|extension| format!("{name}.{extension}"));
+            match spellings.chain([name.to_owned()]).find(|file| cwd.join(file).is_file()) {
+                Some(file) => Err(Blind::new(
+                    format_args!("pid {pid}"),
+                    format!(
+                        "{} has overwritten its command line, and {file} lies in its working directory",
+                        program.label()
+                    ),
+                )
+                .fix("select it with --pid or --match, or start it with `fleet run --name`")),
+                None => Ok(None),
+            }
+        }
+        _ => Ok(part),
+    }
+}
+
+fn part_called(program: &Program, name: &str) -> Option<Part> {
+    let is_file = |file: &str| file == name || without_extension(file) == name;
+    let is_program = |own: &str| if program.kind == Kind::Module { own == name } else { is_file(own) };
+    let in_family =
+        |file: &str| Spelling::of(name).zip(Spelling::of(file)).is_some_and(|(name, file)| name.covers(file));
+    let is_executable = |file: &str| is_file(file) || program.interpreter.is_some() && in_family(file);
+
+    if program.name.as_deref().is_some_and(is_program) || program.agent() == Some(name) {
+        Some(Part::Program)
+    } else if program.kind == Kind::Retitled && is_file(&program.launcher) {
+        Some(Part::Title)
+    } else {
+        (is_executable(&program.launcher) || program.exe_name().is_some_and(is_executable)).then_some(Part::Executable)
+    }
+}
+
+/// Whether the process's script or executable is the file at `wanted`, however each side spells
+/// it. A path that names no file from here stands for any that ends the same way.
+fn is_at(procfs: &Procfs, pid: Pid, program: &Program, wanted: &Path) -> Reading<bool> {
+    let spelled = [program.path.as_deref(), program.command.exe.as_deref()].into_iter().flatten().map(Path::new);
+    let real = wanted.canonicalize().ok();
+    let same_name =
+        |path: &&Path| [Some(wanted), real.as_deref()].iter().flatten().any(|it| it.file_name() == path.file_name());
+    for path in spelled.filter(same_name) {
+        let whole = match procfs.cwd(pid) {
+            _ if path.is_absolute() => path.to_owned(),
+            // A bare command was found on PATH, and `exe` says where.
+            _ if program.kind != Kind::Script && path.components().count() == 1 => continue,
+            Ok(cwd) => cwd.join(path),
+            Err(Unread::Gone) => return Ok(false),
+            Err(unread) => return Err(unread.of(format_args!("the working directory of pid {pid}"))),
+        };
+        match (&real, whole.canonicalize()) {
+            (Some(real), Ok(theirs)) if *real == theirs => return Ok(true),
+            (None, _) if whole.ends_with(wanted.strip_prefix(".").unwrap_or(wanted)) => return Ok(true),
+            (Some(_), Err(_)) if path.is_relative() && program.kind == Kind::Script => {
+                let why = format!("it runs {} from a directory that it has since left", path.display());
+                return Err(Blind::new(format_args!("pid {pid}"), why).fix("ask by file name alone"));
+            }
+            _ => {}
+        }
+    }
+    Ok(false)
+}
+
+/// Whether the whole command line matches, unless it is fleet's or is asking this same question.
+fn matches_pattern(program: &Program, pattern: &Regex) -> bool {
+    let line = program.command.argv.join(" ");
+    let asks_the_same = |rest: &str| rest.trim_start_matches([' ', '=', '\'', '"']).starts_with(pattern.as_str());
+    let is_query =
+        || program.label() == "fleet" || line.contains("fleet") && line.split("--match").skip(1).any(asks_the_same);
+    pattern.is_match(&line) && !is_query()
+}

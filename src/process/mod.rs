@@ -1,0 +1,21 @@
+//! Which processes exist, what each is running, and which belong together. Nothing here signals.
+
+mod agents;
+mod grammar;
+mod interpreters;
+mod matcher;
+mod memory;
+mod ownership;
+mod program;
+mod scan;
+mod selection;
+mod totals;
+mod units;
+
+pub use matcher::{Reason, Selector};
+pub use memory::{Footprint, Precision, Share};
+pub use ownership::{Census, Member, Ownership};
+pub use program::{Kind, Program};
+pub use scan::{Process, describe, supervisors};
+pub use selection::{Hit, Purpose, Selection, SurveyedJob};
+pub use units::{Unit, applications};

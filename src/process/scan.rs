@@ -1,0 +1,145 @@
+//! One pass over the process table: every command line, and the rest only for those wanted.
+
+use std::sync::Arc;
+
+use super::Program;
+use crate::model::{Blind, Pid, Reading, Span, Uid};
+use crate::sys::procfs::{CommandLine, PATIENCE, Procfs, Stat, Unread};
+use crate::sys::role::Role;
+use crate::sys::{bounded, clock};
+
+/// How many command lines make another thread worth its start.
+const PER_THREAD: usize = 100;
+
+#[derive(Clone)]
+pub struct Process {
+    pub stat: Stat,
+    pub owner: Uid,
+    pub program: Program,
+}
+
+/// Processes, each with what the judge said of it, and the processes that could not be read.
+pub struct Scan<T> {
+    pub found: Vec<(Process, T)>,
+    pub gaps: Vec<Blind>,
+}
+
+/// Decides whether a process is wanted. It runs under the read's deadline, so it may touch files.
+pub trait Judge<T>: Fn(Pid, &Program) -> Option<T> + Send + Sync + 'static {}
+
+impl<T, F: Fn(Pid, &Program) -> Option<T> + Send + Sync + 'static> Judge<T> for F {}
+
+type Examined<T> = Result<Option<Box<(Process, T)>>, Unread>;
+
+impl<T: Send + 'static> Scan<T> {
+    /// Judges every process but the caller.
+    pub fn all(procfs: &'static Procfs, judge: impl Judge<T>) -> Reading<Self> {
+        let (judge, last_before) = (Arc::new(judge), procfs.last_pid());
+        let mut pids = procfs.pids()?;
+        let caller = procfs.caller();
+        pids.retain(|&pid| Some(pid) != caller);
+        let mut scan = Self::of(procfs, pids, judge.clone())?;
+        if let (true, Some(since)) = (scan.found.is_empty(), last_before) {
+            let caught = bounded::map(vec![since], 1, PATIENCE, move |&since| catch_up(procfs, since, &*judge))?;
+            match caught.into_iter().flatten().next() {
+                Some(newcomers) => newcomers.into_iter().for_each(|(pid, examined)| scan.take(pid, examined)),
+                None => scan.gaps.push(Unread::Late.of("a process that started just now")),
+            }
+        }
+        Ok(scan)
+    }
+
+    pub fn of(procfs: &'static Procfs, pids: Vec<Pid>, judge: Arc<impl Judge<T>>) -> Reading<Self> {
+        let threads = bounded::threads_for(pids.len(), PER_THREAD);
+        let results = bounded::map(pids.clone(), threads, PATIENCE, move |&pid| examine(procfs, pid, &*judge))?;
+        let mut scan = Self { found: Vec::new(), gaps: Vec::new() };
+        for (pid, examined) in pids.into_iter().zip(results) {
+            scan.take(pid, examined.unwrap_or(Err(Unread::Late)));
+        }
+        Ok(scan)
+    }
+
+    fn take(&mut self, pid: Pid, examined: Examined<T>) {
+        match examined {
+            Ok(found) => self.found.extend(found.map(|found| *found)),
+            Err(unread) => self.gaps.extend(unread.gap(pid)),
+        }
+    }
+}
+
+/// Judges the processes born after `since`. A program that forks and lets its parent exit can slip
+/// through a pass over the table, but each of its lives takes a higher pid than the last.
+fn catch_up<T>(procfs: &Procfs, mut since: Pid, judge: &impl Judge<T>) -> Vec<(Pid, Examined<T>)> {
+    let mut newcomers = Vec::new();
+    for _ in 0..64 {
+        let born = procfs.born_since(&mut since);
+        newcomers.extend(born.iter().map(|&pid| (pid, examine(procfs, pid, judge))));
+        if born.is_empty() || newcomers.iter().any(|(_, examined)| matches!(examined, Ok(Some(_)))) {
+            break;
+        }
+    }
+    newcomers
+}
+
+fn examine<T>(procfs: &Procfs, pid: Pid, judge: &impl Judge<T>) -> Examined<T> {
+    let (voice, command) = match procfs.command_line(pid)? {
+        command if command.argv.is_empty() => settle(procfs, pid)?,
+        command => (pid, command),
+    };
+    let program = Program::parse(command, |file| {
+        shlex::split(&std::fs::read_to_string(procfs.cwd(voice).ok()?.join(file)).ok()?)
+    });
+    let Some(judgement) = judge(voice, &program) else { return Ok(None) };
+    let process = Process { stat: procfs.stat(pid)?, owner: procfs.owner(pid)?, program };
+    Ok(process.stat.is_alive().then(|| Box::new((process, judgement))))
+}
+
+/// Makes sense of an empty command line: a kernel thread or a corpse, which is `Gone`; a process
+/// whose main thread has exited, for which another speaks; or one in the middle of an `exec`.
+fn settle(procfs: &Procfs, pid: Pid) -> Result<(Pid, CommandLine), Unread> {
+    let mut outcome = Err(Unread::Late);
+    clock::poll_until(clock::now() + Span::millis(100), || {
+        outcome = procfs.stat(pid).and_then(|stat| {
+            if stat.is_kernel_thread() || stat.is_exiting() || !stat.is_alive() {
+                return Err(Unread::Gone);
+            }
+            Ok((stat.voice, procfs.command_line(stat.voice)?))
+        });
+        !matches!(&outcome, Ok((_, command)) if command.argv.is_empty())
+    });
+    outcome.and_then(|(voice, command)| match command {
+        CommandLine { exe: None, ref argv } if argv.is_empty() => Err(Unread::Late),
+        command => Ok((voice, command)),
+    })
+}
+
+/// What each of `pids` is running. Those that have ended are left out.
+pub fn describe(pids: impl IntoIterator<Item = Pid>, gaps: &mut Vec<Blind>) -> Vec<Process> {
+    let pids: Vec<Pid> = pids.into_iter().collect();
+    if pids.is_empty() {
+        return Vec::new();
+    }
+    match Procfs::get().and_then(|procfs| Scan::of(procfs, pids, Arc::new(|_, _: &Program| Some(())))) {
+        Ok(scan) => {
+            gaps.extend(scan.gaps);
+            scan.found.into_iter().map(|(process, ())| process).collect()
+        }
+        Err(blind) => {
+            gaps.push(blind);
+            Vec::new()
+        }
+    }
+}
+
+/// Every supervisor that can be seen, whichever state directory it belongs to.
+pub fn supervisors(procfs: &Procfs) -> Reading<Vec<Stat>> {
+    let mut supervisors = Vec::new();
+    for pid in procfs.pids()? {
+        match procfs.stat(pid) {
+            Ok(stat) if stat.role == Some(Role::Supervisor) && stat.is_alive() => supervisors.push(stat),
+            Ok(_) | Err(Unread::Gone | Unread::Denied) => {}
+            Err(unread) => return Err(unread.of(format_args!("pid {pid}"))),
+        }
+    }
+    Ok(supervisors)
+}

@@ -1,0 +1,321 @@
+//! Applies a selector to the machine: which jobs, which processes, and what could not be seen.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::matcher::resembles;
+use super::scan::Scan;
+use super::{Census, Ownership, Process, Program, Reason, Selector, describe};
+use crate::model::{Blind, Gaps, JobName, Pid, Reading, words};
+use crate::store::{Job, Run, StateDir};
+use crate::sys::machine;
+use crate::sys::procfs::{Procfs, Stat};
+use crate::sys::role::Role;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Question,
+    /// Stricter: a NAME that is a known job means only that job.
+    Action,
+}
+
+/// A job with its members.
+#[derive(Clone)]
+pub struct SurveyedJob {
+    pub job: Job,
+    pub ownership: Ownership,
+    pub census: Census,
+}
+
+impl SurveyedJob {
+    pub fn new(job: Job) -> Self {
+        let mut ownership = Ownership::of_job(&job);
+        let mut census = ownership.census();
+        if job.supervised == Ok(true) && census.is_vacant() && !ownership.is_in_reach() {
+            census.gaps.push(Blind::new("its processes", "they cannot be seen from here"));
+        }
+        for gap in &mut census.gaps {
+            gap.what = format!("job {}: {}", job.name(), gap.what);
+        }
+        Self { job, ownership, census }
+    }
+
+    /// Whether there is proof that it runs. The lock is proof even where no process can be seen.
+    pub fn is_running(&self) -> bool {
+        let only_the_supervisor_is_left = self.job.history.stop.is_some() && self.census.is_vacant();
+        !self.census.members.is_empty() || self.job.supervised == Ok(true) && !only_the_supervisor_is_left
+    }
+}
+
+/// A selected process outside the selected jobs.
+pub struct Hit {
+    pub process: Process,
+    pub reasons: Vec<Reason>,
+}
+
+#[derive(Default)]
+pub struct Selection {
+    /// Jobs selected whole.
+    pub jobs: Vec<SurveyedJob>,
+    pub hits: Vec<Hit>,
+    /// The last runs of names that are not running now.
+    pub ended: Vec<Run>,
+    /// Processes that were chosen and then ruled out, with the reason.
+    pub excluded: Vec<(Process, String)>,
+    /// Why something that should have been selected may not have been.
+    pub gaps: Vec<Blind>,
+    known_names: HashSet<JobName>,
+}
+
+impl Selection {
+    pub fn new(selector: &Selector, dir: &Reading<StateDir>, purpose: Purpose) -> Self {
+        let mut selection = Self::default();
+        if let Err(blind) = selection.choose_jobs(selector, dir) {
+            selection.gaps.push(blind);
+            if purpose == Purpose::Action && !selector.names.is_empty() {
+                // Without the jobs there is no knowing what these names mean.
+                return selection;
+            }
+        }
+        let mut search = selector.clone();
+        if purpose == Purpose::Action {
+            search.names.retain(|name| !selection.knows(name));
+        }
+        if let Err(blind) = selection.choose_processes(selector, search) {
+            selection.gaps.push(blind);
+        }
+        selection
+    }
+
+    /// Whether `name` is a job, running or not.
+    pub fn knows(&self, name: &str) -> bool {
+        name.parse().is_ok_and(|name| self.known_names.contains(&name))
+    }
+
+    fn choose_jobs(&mut self, selector: &Selector, dir: &Reading<StateDir>) -> Reading<()> {
+        let mut names: Vec<JobName> = selector.names.iter().filter_map(|name| name.parse().ok()).collect();
+        names.extend(selector.jobs.iter().cloned());
+        if names.is_empty() && !selector.all_jobs {
+            return Ok(());
+        }
+        let dir = dir.as_ref().map_err(Clone::clone)?;
+        for job in dir.jobs_where(|name| selector.all_jobs || names.contains(name))?.into_iter().map(SurveyedJob::new) {
+            self.known_names.insert(job.job.name().clone());
+            let is_over = job.job.is_lost() && job.census.is_vacant();
+            if !(selector.others && job.census.includes_caller) && (!is_over || names.contains(job.job.name())) {
+                self.jobs.push(job);
+            }
+        }
+        for name in names {
+            if !self.known_names.contains(&name) {
+                let last = dir.last_run(&name);
+                self.known_names.extend(last.as_ref().map_or(true, Option::is_some).then_some(name));
+                self.ended.extend(self.gaps.keep(last).flatten());
+            }
+        }
+        Ok(())
+    }
+
+    fn choose_processes(&mut self, selector: &Selector, search: Selector) -> Reading<()> {
+        let mut candidates: Vec<(Process, Vec<Reading<Reason>>)> = Vec::new();
+        let searches = search.searches() || !selector.chooses();
+        if !searches && selector.pids.is_empty() && !selector.narrows() {
+            return Ok(());
+        }
+        let procfs = Procfs::get()?;
+        if searches {
+            let search = Arc::new(search);
+            let judge =
+                move |pid, program: &Program| Some(search.reasons(procfs, pid, program)).filter(|all| !all.is_empty());
+            let scan = Scan::all(procfs, judge)?;
+            candidates = scan.found;
+            self.gaps.extend(scan.gaps);
+            if selector.user != Some(machine::own_uid()) {
+                self.gaps.keep(procfs.shows_everyone());
+            }
+        }
+        for process in
+            describe(selector.pids.iter().copied().filter(|&pid| Some(pid) != procfs.caller()), &mut self.gaps)
+        {
+            match candidates.iter_mut().find(|(found, _)| found.stat.id == process.stat.id) {
+                Some((_, reasons)) => reasons.push(Ok(Reason::Pid)),
+                None => candidates.push((process, vec![Ok(Reason::Pid)])),
+            }
+        }
+        if selector.pids.iter().any(|&pid| !candidates.iter().any(|(process, _)| process.stat.id.pid == pid)) {
+            let hidden = |&pid: &Pid| procfs.stat(pid).err().and_then(|unread| unread.gap(pid));
+            self.gaps.extend(selector.pids.iter().filter_map(hidden));
+            self.gaps.extend((!procfs.is_own()).then(|| procfs.shows_everyone().err()).flatten());
+        }
+        if selector.narrows() {
+            candidates.extend(self.break_up_narrowed_jobs(procfs, selector));
+        }
+
+        let needs_lineage = selector.others || selector.pattern.is_some();
+        let lineage = if needs_lineage { procfs.lineage()? } else { Vec::new() };
+        let mut taken: HashSet<Pid> = self.jobs.iter().flat_map(|job| job.census.pids()).collect();
+        for (process, mut judgements) in candidates {
+            if is_callers_own(procfs, &lineage, &process.stat) {
+                judgements.retain(|judgement| !selector.others && *judgement != Ok(Reason::Pattern));
+            }
+            let pid = process.stat.id.pid;
+            if judgements.is_empty() || taken.contains(&pid) {
+                continue;
+            }
+            match self.gaps.keep(selector.excludes(procfs, &process)) {
+                Some(None) => {
+                    let reasons: Vec<Reason> = judgements.into_iter().filter_map(|it| self.gaps.keep(it)).collect();
+                    if !reasons.is_empty() {
+                        taken.insert(pid);
+                        self.hits.push(Hit { process, reasons });
+                    }
+                }
+                Some(Some(why)) if selector.chooses() => self.excluded.push((process, why)),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// A job stays selected whole only if every member passes. Otherwise each member is judged alone.
+    fn break_up_narrowed_jobs(&mut self, procfs: &Procfs, selector: &Selector) -> Vec<(Process, Vec<Reading<Reason>>)> {
+        let mut members = Vec::new();
+        self.jobs.retain(|job| {
+            let processes = describe(job.census.pids(), &mut self.gaps);
+            let whole =
+                job.census.gaps.is_empty() && processes.iter().all(|it| selector.excludes(procfs, it) == Ok(None));
+            if !whole {
+                self.gaps.extend(job.census.gaps.iter().cloned());
+                members.extend(processes.into_iter().map(|it| (it, vec![Ok(Reason::Job(job.job.name().clone()))])));
+            }
+            whole
+        });
+        members
+    }
+
+    /// The parts of the selector that matched no process and no known job, as they were typed.
+    pub fn unmatched(&self, selector: &Selector) -> Vec<String> {
+        let reasons = || self.hits.iter().flat_map(|hit| &hit.reasons);
+        let in_job = |pid: Pid| self.jobs.iter().any(|job| job.census.pids().any(|member| member == pid));
+        let was_hit = |pid: Pid| self.hits.iter().any(|hit| hit.process.stat.id.pid == pid) || in_job(pid);
+        let is_found = |wanted: &String| reasons().any(|it| matches!(it, Reason::Named { name, .. } if name == wanted));
+        let nothing = self.hits.is_empty() && self.jobs.is_empty() && self.ended.is_empty();
+
+        // Beside a selected job, a NAME may have matched only that job's own members.
+        let names =
+            selector.names.iter().filter(|name| !self.knows(name) && !is_found(name) && !self.within_jobs(name));
+        let jobs =
+            selector.jobs.iter().filter(|name| !self.known_names.contains(name)).map(|name| format!("--job {name}"));
+        let pids = selector.pids.iter().filter(|&&pid| !was_hit(pid)).map(|pid| format!("--pid {pid}"));
+        let mut unmatched: Vec<String> = names.cloned().chain(jobs).chain(pids).collect();
+        if nothing && unmatched.is_empty() {
+            unmatched.push(selector.to_string());
+        }
+        unmatched
+    }
+
+    fn within_jobs(&self, name: &str) -> bool {
+        let Ok(procfs) = Procfs::get() else { return false };
+        let only = Selector { names: vec![name.to_owned()], ..Selector::default() };
+        let members = describe(self.jobs.iter().flat_map(|job| job.census.pids()), &mut Vec::new());
+        members.iter().any(|it| only.reasons(procfs, it.stat.voice, &it.program).iter().any(Result::is_ok))
+    }
+
+    /// A gap for each part of the selector that matched nothing, since that may be a typo.
+    pub fn typos(&self, selector: &Selector, dir: &Reading<StateDir>) -> Vec<Blind> {
+        let unmatched = self.unmatched(selector);
+        if unmatched.is_empty() {
+            return Vec::new();
+        }
+        let mut near: Vec<String> = self.similar_jobs(selector, dir).iter().map(|name| format!("job {name}")).collect();
+        let describe = |(process, why): &(Process, String)| format!("pid {} ({why})", process.stat.id.pid);
+        near.extend(self.near_misses(selector).iter().map(describe));
+        let why = match near.is_empty() {
+            true => "it matches no process and no known job".to_owned(),
+            false => format!("it matches no process and no known job; nearest: {}", words::list(near)),
+        };
+        let fix = "check the selector, or pass --allow-empty if nothing is a fine answer";
+        unmatched.iter().map(|term| Blind::new(term, &why).fix(fix)).collect()
+    }
+
+    fn similar_jobs(&self, selector: &Selector, dir: &Reading<StateDir>) -> Vec<JobName> {
+        let Ok(dir) = dir else { return Vec::new() };
+        let typed = || selector.names.iter().map(String::as_str).chain(selector.jobs.iter().map(JobName::as_str));
+        let running = dir.job_ids().into_iter().flatten().map(|id| id.name);
+        let mut names: Vec<JobName> = running.chain(dir.run_names().into_iter().flatten()).collect();
+        names.retain(|name| !self.known_names.contains(name) && typed().any(|typed| resembles(typed, name.as_str())));
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// Processes that were not selected although someone might expect them to be, with the reason.
+    pub fn near_misses(&self, selector: &Selector) -> Vec<(Process, String)> {
+        let mut misses = self.excluded.clone();
+        if let (false, Ok(procfs)) = (selector.names.is_empty(), Procfs::get()) {
+            let search = selector.clone();
+            let judge = move |pid, program: &Program| {
+                search.near_miss(program).filter(|_| search.reasons(procfs, pid, program).is_empty())
+            };
+            let members: HashSet<Pid> = self.jobs.iter().flat_map(|job| job.census.pids()).collect();
+            let lineage = procfs.lineage().unwrap_or_default();
+            let found = Scan::all(procfs, judge).into_iter().flat_map(|scan| scan.found);
+            misses.extend(
+                found.filter(|(it, _)| {
+                    !members.contains(&it.stat.id.pid) && !is_callers_own(procfs, &lineage, &it.stat)
+                }),
+            );
+        }
+        misses
+    }
+
+    /// The innermost job of each process that is in one.
+    pub fn attribute(&self, dir: &Reading<StateDir>, gaps: &mut Vec<Blind>) -> HashMap<Pid, (JobName, Stat)> {
+        let has_nested = |job: &SurveyedJob| job.census.members.iter().any(|it| it.stat.role == Some(Role::Supervisor));
+        let mut jobs = self.jobs.clone();
+        if !self.hits.is_empty() || jobs.iter().any(has_nested) {
+            let all = gaps.keep(dir.clone().and_then(|dir| dir.jobs())).unwrap_or_default();
+            let surveyed = |job: Job| {
+                self.jobs.iter().find(|it| it.job.id == job.id).cloned().unwrap_or_else(|| SurveyedJob::new(job))
+            };
+            jobs = all.into_iter().map(surveyed).collect();
+        }
+        // Outer jobs come first, so an inner one has the last word.
+        let members = jobs.iter().flat_map(|job| job.census.members.iter().map(|member| (job.job.name(), member.stat)));
+        members.map(|(name, stat)| (stat.id.pid, (name.clone(), stat))).collect()
+    }
+}
+
+/// Whether a process is one of the caller's ancestors, or a subshell of one.
+fn is_callers_own(procfs: &Procfs, lineage: &[Stat], process: &Stat) -> bool {
+    let in_lineage = |stat: &Stat| lineage.iter().find(|ancestor| ancestor.id == stat.id);
+    if lineage.is_empty() || in_lineage(process).is_some() {
+        return !lineage.is_empty();
+    }
+    if !process.is_fork() {
+        return false;
+    }
+    // A fork of init is not a subshell but an orphan, whose parent has been replaced.
+    let origin = procfs.ancestors(process).map_while(Result::ok).find(|it| in_lineage(it).is_some() || !it.is_fork());
+    origin.filter(|origin| in_lineage(origin).is_some()).is_some_and(|origin| {
+        let commands = describe([origin.id.pid, process.id.pid], &mut Vec::new());
+        matches!(&commands[..], [a, b] if a.program.command == b.program.command)
+    })
+}
+
+impl std::fmt::Display for Selector {
+    /// Arguments and patterns are left out, since this goes into the journal.
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let mut words = self.names.clone();
+        words.extend(self.jobs.iter().map(|name| format!("--job {name}")));
+        words.extend(self.all_jobs.then(|| "--jobs".to_owned()));
+        words.extend(self.agents.then(|| "--agents".to_owned()));
+        words.extend(self.pids.iter().map(|pid| format!("--pid {pid}")));
+        words.extend(self.pattern.iter().map(|_| "--match ...".to_owned()));
+        words.extend(self.arguments.iter().map(|_| "--arg ...".to_owned()));
+        words.extend(self.user.map(|user| format!("--user {}", machine::user_name(user))));
+        words.extend(self.cwd.iter().map(|cwd| format!("--cwd {}", cwd.display())));
+        words.extend(self.others.then(|| "--others".to_owned()));
+        f.write_str(&words.join(" "))
+    }
+}

@@ -1,0 +1,48 @@
+//! What a job has used so far.
+
+use super::Census;
+use crate::model::{Blind, Bounds, Count, Gaps, Moment, Span};
+use crate::store::{Job, Totals};
+use crate::sys::clock;
+use crate::sys::procfs::Procfs;
+
+impl Job {
+    /// The time from `since` until now, less pauses and suspends.
+    pub fn active_since(&self, since: Moment, gaps: &mut Vec<Blind>) -> Bounds<Span> {
+        if Procfs::get().is_ok_and(|procfs| procfs.realm().boot != self.id.supervisor.realm.boot) {
+            gaps.push(Blind::new(
+                format_args!("job {}", self.name()),
+                "it was started in another boot or on another machine",
+            ));
+            return Bounds::UNKNOWN;
+        }
+        let now = clock::now();
+        gaps.keep(self.timeline())
+            .map_or(Bounds::at_most(now - since), |timeline| Bounds::exactly(timeline.active(since..now)))
+    }
+
+    pub fn totals(&self, census: &Census, gaps: &mut Vec<Blind>) -> Totals {
+        let wall = match gaps.keep(self.record.clone()).map(|record| self.active_since(record.began, gaps)) {
+            // Nobody saw when its last process ended.
+            Some(Bounds { high: Some(high), .. }) if self.is_lost() && census.members.is_empty() => {
+                Bounds::at_most(high)
+            }
+            wall => wall.unwrap_or(Bounds::UNKNOWN),
+        };
+        let helpers = Bounds::counted(Count(self.history.helpers), self.history_gap.is_none());
+        Totals { wall, cpu: census.cpu, processes: census.count(), helpers }
+    }
+}
+
+impl Census {
+    /// Why the CPU total is only a lower bound.
+    pub fn cpu_gap(&self) -> Option<Blind> {
+        use crate::model::Method;
+        let why = match self.method {
+            _ if self.cpu.high.is_some() || !self.gaps.is_empty() => return None,
+            Method::Marker | Method::Lock => "its supervisor is gone, and with it the count for ended processes",
+            _ => "a process in it ignores SIGCHLD, so the kernel discards its children's time",
+        };
+        Some(Blind::new("its CPU time", why).fix("run it as a job where a cgroup is writable"))
+    }
+}

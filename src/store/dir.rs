@@ -1,0 +1,95 @@
+//! Which directory holds the state, and whether it may be trusted and written.
+
+use std::fs::{self, DirBuilder};
+use std::io::ErrorKind;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use super::Enclosing;
+use crate::model::{Blind, Reading, Uid};
+use crate::sys::machine;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// `--dir` or `FLEET_DIR`.
+    Explicit,
+    /// That of the job the caller is inside.
+    Job,
+    Default,
+}
+
+#[derive(Clone, Debug)]
+pub struct StateDir {
+    path: PathBuf,
+    origin: Origin,
+    /// Whose it is, if the caller is root and it is not root's.
+    stranger: Option<Uid>,
+}
+
+impl StateDir {
+    /// Finds the directory, which need not exist yet. `XDG_*` is ignored, since cron does not set it.
+    pub fn resolve<'a>(flag: Option<&Path>, job: impl FnOnce() -> Reading<Option<&'a Enclosing>>) -> Reading<Self> {
+        let variable = std::env::var_os("FLEET_DIR").filter(|value| !value.is_empty()).map(PathBuf::from);
+        if let Some(path) = flag.or(variable.as_deref()) {
+            return Self::at(path, Origin::Explicit);
+        }
+        // With no process table there is no telling, and the switch must still be found.
+        if let Ok(Some(job)) = job() {
+            return Self::at(&job.dir, Origin::Job);
+        }
+        let homeless = || Blind::new("the state directory", "there is no home directory").fix("set HOME or FLEET_DIR");
+        Self::at(&std::env::home_dir().ok_or_else(homeless)?.join(".local/state/fleet"), Origin::Default)
+    }
+
+    pub fn at(path: &Path, origin: Origin) -> Reading<Self> {
+        let path = std::path::absolute(path).map_err(|error| Blind::io("resolve", path, error))?;
+        let quoted = || crate::model::words::quoted(&path.to_string_lossy());
+        let owner = match fs::metadata(&path) {
+            Ok(found) if !found.is_dir() => return Err(Blind::new(path.display(), "it is not a directory")),
+            Ok(found) if found.mode() & 0o002 != 0 => {
+                let why = "anyone may write to it, so anyone could pause or misdirect your jobs";
+                return Err(Blind::new(path.display(), why).fix(format!("chmod 700 {}", quoted())));
+            }
+            Ok(found) => Some(found.uid()),
+            // Root with another user's HOME must not leave a directory there that the user cannot write.
+            Err(error) if error.kind() == ErrorKind::NotFound => (path.ancestors())
+                .filter(|_| origin == Origin::Default)
+                .find_map(|above| fs::metadata(above).ok())
+                .map(|found| found.uid()),
+            Err(error) => return Err(Blind::io("look in", &path, error)),
+        };
+        let stranger = owner.map(Uid).filter(|&owner| owner != Uid::ROOT && machine::own_uid() == Uid::ROOT);
+        Ok(Self { path, origin, stranger })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.origin
+    }
+
+    /// Succeeds unless root would be acting on another user's directory.
+    pub fn permit_action(&self) -> Reading<()> {
+        let Some(owner) = self.stranger.map(machine::user_name) else { return Ok(()) };
+        let user = if owner.parse::<u32>().is_ok() { format!("'#{owner}'") } else { owner.clone() };
+        let dir = crate::model::words::quoted(&self.path.to_string_lossy());
+        let command = std::env::args_os().nth(1).map(|word| word.to_string_lossy().into_owned());
+        let command = command.filter(|word| !word.starts_with('-')).unwrap_or_else(|| "COMMAND".to_owned());
+        Err(Blind::new(self.path.display(), format!("it belongs to {owner}, and root does not act on another user's"))
+            .fix(format!("sudo -u {user} fleet --dir {dir} {command} ...")))
+    }
+
+    /// A directory inside this one, created if need be and ready to be written.
+    pub(super) fn prepare(&self, inside: impl AsRef<Path>) -> Reading<PathBuf> {
+        self.permit_action()?;
+        let path = self.path.join(inside);
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&path)
+            .map_err(|error| Blind::io("create", &path, error))?;
+        Ok(path)
+    }
+}

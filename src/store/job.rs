@@ -1,0 +1,227 @@
+//! One job's directory: its record, its events and its heartbeat.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Event, History, Phase, Record, StateDir, file};
+use crate::model::{Blind, JobId, JobName, Moment, Reading, Timeline};
+use crate::sys::lock;
+
+const RECORD: &str = "job.json";
+/// Also the file that the supervisor holds locked.
+const EVENTS: &str = "events.jsonl";
+const BEAT: &str = "beat.json";
+
+/// A job that is running or lost.
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub id: JobId,
+    path: PathBuf,
+    /// Whether its supervisor holds the lock. If not, the job is lost.
+    pub supervised: Reading<bool>,
+    pub record: Reading<Record>,
+    pub history: History,
+    /// Why `history` may be missing something.
+    pub history_gap: Option<Blind>,
+    events_read: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Beat {
+    at: Moment,
+}
+
+impl Job {
+    /// The job, unless it has ended.
+    pub(super) fn load(path: PathBuf, id: JobId) -> Option<Self> {
+        let repair = |blind: Blind| blind.fix(format!("fleet stop --job {0}, then fleet reset {0}", id.name.quoted()));
+        let missing = |file: &Path| Blind::new(file.display(), "it is missing");
+        let (record_path, events_path) = (path.join(RECORD), path.join(EVENTS));
+
+        let events = file::options().read(true).open(&events_path);
+        let held =
+            |file: &File| lock::is_held(file).map_err(|error| Blind::io("test the lock on", &events_path, error));
+        let events = events.map_err(|error| Blind::io("read", &events_path, error));
+        let supervised = events.as_ref().map_err(Clone::clone).and_then(held).map_err(repair);
+        let record =
+            file::read(&record_path).and_then(|found| found.ok_or_else(|| missing(&record_path))).map_err(repair);
+
+        // A supervisor moves the directory away before it lets go of the lock, so it is only
+        // looking for the directory last that tells a job that has just ended from a lost one.
+        if (supervised != Ok(true) || record.is_err()) && matches!(path.try_exists(), Ok(false)) {
+            return None;
+        }
+        let history_gap = events.as_ref().err().cloned().map(repair);
+        let mut job = Self { id, path, supervised, record, history: History::default(), history_gap, events_read: 0 };
+        if let Ok(events) = events {
+            job.read_events(&events);
+        }
+        Some(job)
+    }
+
+    pub fn name(&self) -> &JobName {
+        &self.id.name
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.supervised == Ok(false)
+    }
+
+    pub fn is_starting(&self) -> bool {
+        !self.is_lost() && self.record.as_ref().is_ok_and(|record| record.phase == Phase::Starting)
+    }
+
+    pub fn parents(&self) -> &[JobId] {
+        self.record.as_ref().map_or(&[], |record| &record.parents)
+    }
+
+    /// The job as it is now, unless it has ended.
+    pub fn reload(&self) -> Option<Self> {
+        Self::load(self.path.clone(), self.id.clone())
+    }
+
+    /// The jobs that it is nested in, outermost first.
+    pub fn ancestors(&self) -> Vec<Self> {
+        let load = |id: &JobId| Self::load(self.path.with_file_name(id.to_string()), id.clone());
+        self.parents().iter().filter_map(load).collect()
+    }
+
+    /// When it was paused, by a freeze of its own or of a job around it.
+    pub fn timeline(&self) -> Reading<Timeline> {
+        let mut pauses = Vec::new();
+        for job in self.ancestors().iter().chain([self]) {
+            if let Some(gap) = &job.history_gap {
+                return Err(gap.clone());
+            }
+            pauses.extend(job.history.pauses());
+        }
+        Ok(Timeline::new(pauses))
+    }
+
+    /// Records an event for everyone. If that fails it still holds for this copy of the job.
+    pub fn note(&mut self, event: Event) -> Reading<()> {
+        let path = self.path.join(EVENTS);
+        let written = file::append(&path, false, &event).map(drop);
+        match file::options().read(true).open(&path) {
+            Ok(events) if written.is_ok() => self.read_events(&events),
+            _ => self.history.apply(event),
+        }
+        written
+    }
+
+    fn read_events(&mut self, mut events: &File) {
+        let path = self.path.join(EVENTS);
+        let mut bytes = Vec::new();
+        let mut damage = (events.seek(SeekFrom::Start(self.events_read)))
+            .and_then(|_| events.take(u64::MAX).read_to_end(&mut bytes))
+            .err()
+            .map(|error| Blind::io("read", &path, error));
+        for line in file::lines(&bytes) {
+            self.events_read += line.len() as u64;
+            match file::decode(line) {
+                Ok(event) => self.history.apply(event),
+                Err(_) if line == b"\n" => {}
+                Err(why) => damage = Some(Blind::new(path.display(), why)),
+            }
+        }
+        if !self.history.registered {
+            damage = damage.or(Some(Blind::new(path.display(), "it is damaged")));
+        }
+        if let Some(damage) = damage {
+            self.history_gap =
+                Some(damage.fix(format!("fleet stop --job {0}, then fleet reset {0}", self.name().quoted())));
+        }
+    }
+
+    pub fn last_beat(&self) -> Reading<Option<Moment>> {
+        let beat =
+            file::read(&self.path.join(BEAT)).map_err(|blind| blind.fix("the job's next `fleet beat` repairs it"))?;
+        Ok(beat.map(|Beat { at }| at))
+    }
+
+    pub(super) fn beat_in(path: &Path, at: Moment) -> Reading<()> {
+        file::replace(&path.join(BEAT), &Beat { at })
+    }
+
+    pub fn beat(&self, at: Moment) -> Reading<()> {
+        Self::beat_in(&self.path, at)
+    }
+
+    /// Takes the job off the list in one step, then clears away its files.
+    pub fn remove(&self) -> Reading<()> {
+        let hidden = self.path.with_file_name(format!(".{}", self.id.supervisor));
+        file::present(fs::rename(&self.path, &hidden)).map_err(|error| Blind::io("remove", &self.path, error))?;
+        _ = fs::remove_dir_all(hidden);
+        Ok(())
+    }
+}
+
+/// A supervisor's hold on its job. The job is lost if this is dropped before the job is removed.
+pub struct Registration {
+    pub job: Job,
+    pub record: Record,
+    events: File,
+}
+
+impl Registration {
+    /// Lists a job. It appears complete and locked, or not at all.
+    pub fn new(dir: &StateDir, id: JobId, record: Record) -> Reading<Self> {
+        let jobs = dir.prepare("jobs")?;
+        let (hidden, path) = (jobs.join(format!(".{}", id.supervisor)), jobs.join(id.to_string()));
+        let register = || {
+            DirBuilder::new().mode(0o700).create(&hidden)?;
+            let mut events = file::options().read(true).append(true).create_new(true).open(hidden.join(EVENTS))?;
+            if !lock::try_take(&events)? {
+                return Err(io::ErrorKind::ResourceBusy.into());
+            }
+            events.write_all(&file::encode(&Event::Registered))?;
+            file::create(&hidden.join(RECORD), &record)?;
+            fs::rename(&hidden, &path).map(|()| events)
+        };
+        let events = register().map_err(|error| {
+            _ = fs::remove_dir_all(&hidden);
+            Blind::io("write in", &jobs, error)
+        })?;
+        let history = History::default();
+        let job = Job {
+            id,
+            path,
+            supervised: Ok(true),
+            record: Ok(record.clone()),
+            history,
+            history_gap: None,
+            events_read: 0,
+        };
+        let mut registration = Self { job, record, events };
+        registration.refresh();
+        Ok(registration)
+    }
+
+    /// Takes in the events that others have appended.
+    pub fn refresh(&mut self) {
+        if !self.events.metadata().is_ok_and(|file| file.len() == self.job.events_read) {
+            self.job.read_events(&self.events);
+        }
+    }
+
+    /// Whether `record` differs from what was last published.
+    pub fn has_news(&self) -> bool {
+        self.job.record.as_ref() != Ok(&self.record)
+    }
+
+    pub fn publish(&mut self) -> Reading<()> {
+        if self.has_news() {
+            file::replace(&self.job.path.join(RECORD), &self.record)?;
+            self.job.record = Ok(self.record.clone());
+        }
+        Ok(())
+    }
+}

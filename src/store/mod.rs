@@ -1,0 +1,27 @@
+//! The state directory. `docs/state.md` describes its files.
+//!
+//! Nothing here waits for a lock: files are replaced by rename or appended to, so a frozen writer
+//! blocks nobody.
+
+mod dir;
+mod enclosing;
+mod file;
+mod history;
+mod job;
+mod journal;
+mod notes;
+mod output;
+mod record;
+mod registry;
+mod runs;
+mod switch;
+
+pub use dir::{Origin, StateDir};
+pub use enclosing::{Enclosing, MARKER};
+pub use history::{Driver, Event, History, StopRequest};
+pub use job::{Job, Registration};
+pub use journal::{Entry, Journal};
+pub use notes::Note;
+pub use record::{Phase, Record};
+pub use runs::{Ending, Run, Totals};
+pub use switch::{Mode, Pause, Switch};

@@ -1,0 +1,45 @@
+//! What a supervisor publishes about its job. It holds the program's name, never its arguments.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Blind, Bounds, Ceilings, JobId, Limit, Moment, OnPause, ProcessId, Span};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub program: String,
+    pub started: Timestamp,
+    pub began: Moment,
+    /// How long the machine had been suspended, in all, when it began.
+    pub slept_before: Span,
+    /// The jobs that it is nested in, outermost first.
+    pub parents: Vec<JobId>,
+    pub cgroup: Option<String>,
+    pub output: Option<String>,
+    pub ceilings: Ceilings,
+    pub beat: Limit<Span>,
+    pub on_pause: OnPause,
+    pub phase: Phase,
+    /// Children that the supervisor had before the job, such as the `tee` in `> >(tee log)`.
+    pub strangers: Vec<ProcessId>,
+    /// The CPU time of children that it had collected before the job.
+    pub cpu_before: Span,
+    /// Members and CPU time when last looked at. Without a cgroup, a lost job is known by these.
+    pub seen: Vec<ProcessId>,
+    pub cpu: Bounds<Span>,
+    /// Why a limit is not being enforced.
+    pub unmeasured: Vec<Blind>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "is", rename_all = "kebab-case")]
+pub enum Phase {
+    /// Registered, and about to check the switch and start.
+    Starting,
+    Running,
+    /// The first process has ended and others have not. They last used the CPU at `active`.
+    Lingering {
+        since: Moment,
+        active: Moment,
+    },
+}

@@ -1,0 +1,58 @@
+//! The list of jobs that are running or lost.
+
+use std::path::PathBuf;
+
+use super::{Job, StateDir, file};
+use crate::model::{Blind, JobId, JobName, Moment, ProcessId, Reading};
+
+impl StateDir {
+    fn job_path(&self, id: &JobId) -> PathBuf {
+        self.path().join("jobs").join(id.to_string())
+    }
+
+    /// Every job's id, oldest first, so that a job comes before those nested in it.
+    pub fn job_ids(&self) -> Reading<Vec<JobId>> {
+        let jobs = self.path().join("jobs");
+        let parse = |name: String| {
+            name.parse().map_err(|_| Blind::new(jobs.join(name).display(), "it is not a job").fix("move it elsewhere"))
+        };
+        let mut ids = file::names(&jobs)?.into_iter().map(parse).collect::<Reading<Vec<JobId>>>()?;
+        ids.sort_unstable();
+        Ok(ids)
+    }
+
+    pub fn job(&self, id: &JobId) -> Option<Job> {
+        Job::load(self.job_path(id), id.clone())
+    }
+
+    pub fn has_job(&self, id: &JobId) -> bool {
+        !matches!(self.job_path(id).try_exists(), Ok(false))
+    }
+
+    pub fn jobs(&self) -> Reading<Vec<Job>> {
+        self.jobs_where(|_| true)
+    }
+
+    /// Only the jobs that are wanted are read.
+    pub fn jobs_where(&self, wanted: impl Fn(&JobName) -> bool) -> Reading<Vec<Job>> {
+        let mut jobs: Vec<Job> =
+            self.job_ids()?.iter().filter(|id| wanted(&id.name)).filter_map(|id| self.job(id)).collect();
+        jobs.sort_by_key(|job| job.parents().len());
+        Ok(jobs)
+    }
+
+    pub fn beat(&self, id: &JobId, at: Moment) -> Reading<()> {
+        self.permit_action()?;
+        Job::beat_in(&self.job_path(id), at)
+    }
+
+    /// Clears away what supervisors left if they died while registering or while ending.
+    pub fn sweep(&self, is_dead: impl Fn(ProcessId) -> bool) {
+        let jobs = self.path().join("jobs");
+        for name in file::all_names(&jobs).iter().flatten() {
+            if name.strip_prefix('.').and_then(|id| id.parse().ok()).is_some_and(&is_dead) {
+                _ = std::fs::remove_dir_all(jobs.join(name));
+            }
+        }
+    }
+}

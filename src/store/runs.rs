@@ -1,0 +1,72 @@
+//! How the last run of each name ended, and what it used.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{StateDir, file};
+use crate::model::{Bounds, Ceilings, Count, JobName, Method, Reading, Resource, Span};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub name: JobName,
+    pub started: Timestamp,
+    pub ended: Timestamp,
+    pub ending: Ending,
+    /// What `fleet run` exited with, if it lived to.
+    pub exit_code: Option<u8>,
+    pub ownership: Method,
+    pub output: Option<String>,
+    pub totals: Totals,
+    pub ceilings: Ceilings,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "by", content = "of", rename_all = "kebab-case")]
+pub enum Ending {
+    Itself,
+    Stop,
+    Limit(Resource),
+    /// `--leftovers fail` found some.
+    Leftovers,
+    /// Its supervisor died, so nobody saw how it ended.
+    Loss,
+}
+
+/// What a run has used, helpers included, living or ended.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Totals {
+    pub wall: Bounds<Span>,
+    pub cpu: Bounds<Span>,
+    /// Alive now, or for a run that has ended, the most seen at once.
+    pub processes: Bounds<Count>,
+    pub helpers: Bounds<Count>,
+}
+
+impl StateDir {
+    fn run_path(&self, name: &JobName) -> PathBuf {
+        self.path().join("runs").join(name.file_name())
+    }
+
+    pub fn last_run(&self, name: &JobName) -> Reading<Option<Run>> {
+        file::read(&self.run_path(name)).map_err(|blind| blind.fix(format!("fleet reset {}", name.quoted())))
+    }
+
+    pub fn save_run(&self, run: &Run) -> Reading<()> {
+        self.prepare("runs")?;
+        file::replace(&self.run_path(&run.name), run)
+    }
+
+    pub fn forget_run(&self, name: &JobName) -> Reading<bool> {
+        file::remove(&self.run_path(name))
+    }
+
+    /// The names that have run before.
+    pub fn run_names(&self) -> Reading<Vec<JobName>> {
+        Ok(file::names(&self.path().join("runs"))?
+            .iter()
+            .filter_map(|name| JobName::from_file_name(name).ok())
+            .collect())
+    }
+}

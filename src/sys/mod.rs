@@ -1,0 +1,30 @@
+//! The operating system. All `unsafe` code and all knowledge of Linux live here.
+
+pub mod bounded;
+pub mod cgroup;
+pub mod children;
+pub mod clock;
+pub mod detach;
+pub mod lock;
+pub mod machine;
+pub mod pidfd;
+pub mod procfs;
+pub mod role;
+pub mod signals;
+pub mod spawn;
+pub mod syslog;
+pub mod terminal;
+
+use crate::model::Pid;
+
+fn to_kernel(pid: Pid) -> rustix::process::Pid {
+    rustix::process::Pid::from_raw(pid.raw()).expect("a Pid is positive")
+}
+
+fn from_kernel(pid: rustix::process::Pid) -> Pid {
+    Pid::new(pid.as_raw_pid()).expect("the kernel's pids are positive")
+}
+
+pub fn own_pid() -> Pid {
+    from_kernel(rustix::process::getpid())
+}

@@ -1,0 +1,195 @@
+//! `/proc/PID/stat`: identity, parent, state and CPU time, readable by anyone.
+
+use rustix::io::Errno;
+use serde::Serialize;
+
+use super::{Procfs, Unread, memory, number};
+use crate::model::{Bytes, Pid, ProcessId, Realm, Span};
+use crate::sys::clock;
+use crate::sys::role::Role;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    Running,
+    Sleeping,
+    /// In a wait that signals do not interrupt, usually for a disk.
+    Blocked,
+    Stopped,
+    /// In a frozen cgroup. The kernel shows such a process as sleeping.
+    Frozen,
+    Zombie,
+}
+
+impl State {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Sleeping => "sleeping",
+            Self::Blocked => "blocked",
+            Self::Stopped => "stopped",
+            Self::Frozen => "frozen",
+            Self::Zombie => "zombie",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stat {
+    pub id: ProcessId,
+    /// Absent for init, and for a parent outside this PID namespace.
+    pub parent: Option<Pid>,
+    pub group: Option<Pid>,
+    pub state: State,
+    pub cpu: Span,
+    /// The CPU time of the ended children that it has collected, and of theirs.
+    pub children_cpu: Span,
+    pub rss: Bytes,
+    pub role: Option<Role>,
+    /// A thread whose `/proc` entry describes the process. It is the main thread unless that has exited.
+    pub voice: Pid,
+    pub(super) threads: u32,
+    flags: u32,
+    ignored_signals: u64,
+    exit_signal: i32,
+}
+
+impl Stat {
+    fn parse(realm: Realm, pid: Pid, line: &[u8]) -> Option<Self> {
+        // The name may hold anything, brackets and spaces included, but nothing after it does.
+        let (open, close) = (memchr::memchr(b'(', line)?, memchr::memrchr(b')', line)?);
+        let mut fields = [&b""[..]; 39];
+        for (slot, field) in fields[3..].iter_mut().zip(line.get(close + 2..)?.split(u8::is_ascii_whitespace)) {
+            *slot = field;
+        }
+        // Indexed as proc(5) numbers them.
+        let ticks =
+            |user: usize| Some(clock::ticks(number::<u64>(fields[user])?.checked_add(number(fields[user + 1])?)?));
+        Some(Self {
+            id: ProcessId { realm, pid, ticks: number(fields[22])? },
+            parent: Pid::new(number(fields[4])?),
+            group: Pid::new(number(fields[5])?),
+            state: match fields[3] {
+                b"R" => State::Running,
+                b"D" => State::Blocked,
+                b"T" | b"t" => State::Stopped,
+                b"Z" | b"X" | b"x" => State::Zombie,
+                _ => State::Sleeping,
+            },
+            cpu: ticks(14)?,
+            children_cpu: ticks(16)?,
+            rss: Bytes(number::<u64>(fields[24])?.saturating_mul(rustix::param::page_size() as u64)),
+            role: Role::of(line.get(open + 1..close)?),
+            voice: pid,
+            threads: number(fields[20])?,
+            flags: number(fields[9])?,
+            ignored_signals: number(fields[33])?,
+            exit_signal: number(fields[38])?,
+        })
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.state != State::Zombie
+    }
+
+    pub fn is_kernel_thread(&self) -> bool {
+        self.flags & libc::PF_KTHREAD as u32 != 0
+    }
+
+    pub fn is_exiting(&self) -> bool {
+        self.flags & libc::PF_EXITING as u32 != 0
+    }
+
+    /// Whether it is a copy of its parent that has run no program of its own, as a subshell is.
+    pub fn is_fork(&self) -> bool {
+        self.flags & libc::PF_FORKNOEXEC as u32 != 0
+    }
+
+    /// Whether the kernel throws away its children's CPU time, because it ignores SIGCHLD.
+    pub fn discards_children(&self) -> bool {
+        self.ignored_signals & 1 << (libc::SIGCHLD - 1) != 0
+    }
+
+    pub fn age(&self) -> Span {
+        clock::uptime() - clock::ticks(self.id.ticks)
+    }
+}
+
+impl Procfs {
+    pub fn stat(&self, pid: Pid) -> Result<Stat, Unread> {
+        let stat = match self.task(pid) {
+            Err(Unread::Gone) if self.is_hidden(pid) => Err(Unread::Denied),
+            // `/proc` answers for a thread's id too, and for a process already being collected.
+            Ok(stat) if stat.exit_signal == -1 || stat.threads == 0 => Err(Unread::Gone),
+            stat => stat,
+        }?;
+        if stat.is_alive() || stat.threads == 1 {
+            return Ok(stat);
+        }
+        // The main thread has exited and others have not: the process lives on in them.
+        let mut others = self.numbered(format_args!("{pid}/task"))?.into_iter().filter_map(|id| self.task(id).ok());
+        Ok(match others.find(Stat::is_alive) {
+            Some(Stat { state, rss, voice, flags, .. }) => Stat { state, rss, voice, flags, ..stat },
+            None => Stat { state: State::Running, ..stat },
+        })
+    }
+
+    /// The process `id` as it is now. One that merely has its pid is `Gone`.
+    pub fn recheck(&self, id: ProcessId) -> Result<Stat, Unread> {
+        if id.realm != self.realm {
+            return Err(Unread::Gone);
+        }
+        self.stat(id.pid).and_then(|stat| if stat.id == id { Ok(stat) } else { Err(Unread::Gone) })
+    }
+
+    /// Whether a process can run none of its own code again before it acts on a SIGSTOP. So it is
+    /// for a `vfork` parent, which never shows as stopped while its child is.
+    pub fn is_about_to_stop(&self, stat: &Stat) -> bool {
+        let pending = |text: &[u8]| u64::from_str_radix(str::from_utf8(memory::field(text, "ShdPnd:")?).ok()?, 16).ok();
+        stat.threads == 1
+            && stat.state != State::Running
+            && self
+                .record(format_args!("{}/status", stat.id.pid), pending)
+                .is_ok_and(|set| set & 1 << (libc::SIGSTOP - 1) != 0)
+    }
+
+    fn task(&self, id: Pid) -> Result<Stat, Unread> {
+        self.record(format_args!("{id}/stat"), |line| Stat::parse(self.realm, id, line))
+    }
+
+    /// Under `hidepid` a process has no entry, yet the kernel still knows it by number.
+    fn is_hidden(&self, pid: Pid) -> bool {
+        let exists = || rustix::process::test_kill_process(crate::sys::to_kernel(pid)) != Err(Errno::SRCH);
+        self.is_own() && exists() && matches!(self.task(pid), Err(Unread::Gone)) && exists()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const REST: &str =
+        "S 7 8 9 0 -1 4194368 1 0 0 0 150 50 300 100 20 0 3 0 4242 1000 10 1 0 0 0 0 0 0 0 65536 0 0 0 0 17 1";
+
+    fn parse(line: &[u8]) -> Option<Stat> {
+        Stat::parse(Realm { boot: 1, namespace: 2 }, Pid::new(42).unwrap(), line)
+    }
+
+    #[test]
+    fn a_hostile_name_cannot_shift_the_fields() {
+        for name in [&b"a) Z 1 (b"[..], b"new\nline", b"\xc3", b""] {
+            let stat = parse(&[b"42 (", name, b") ", REST.as_bytes(), b"\n"].concat()).unwrap();
+            assert_eq!((stat.state, stat.parent, stat.id.ticks), (State::Sleeping, Pid::new(7), 4242));
+            assert_eq!((stat.cpu, stat.children_cpu), (clock::ticks(200), clock::ticks(400)));
+            assert!(stat.is_fork() && stat.discards_children() && !stat.is_kernel_thread());
+        }
+    }
+
+    #[test]
+    fn a_line_cut_short_is_refused() {
+        let line = format!("42 (x) {REST}");
+        for length in 0..line.len() - "17 1".len() {
+            assert!(parse(&line.as_bytes()[..length]).is_none(), "{length}");
+        }
+    }
+}

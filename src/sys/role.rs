@@ -1,0 +1,30 @@
+//! How fleet's processes recognise each other: by the kernel's short name, which anyone can read
+//! and which no child keeps past `exec`.
+
+use std::ffi::CStr;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Stays beside a job. It is given the chance to record the job's end.
+    Supervisor,
+    /// Is pausing, resuming or stopping, perhaps its own job. It is never frozen.
+    Controller,
+}
+
+impl Role {
+    fn name(self) -> &'static CStr {
+        match self {
+            Self::Supervisor => c"fleet:job",
+            Self::Controller => c"fleet:control",
+        }
+    }
+
+    pub fn assume(self) {
+        // This fails only for a bad pointer.
+        _ = rustix::thread::set_name(self.name());
+    }
+
+    pub(super) fn of(short_name: &[u8]) -> Option<Self> {
+        [Self::Supervisor, Self::Controller].into_iter().find(|role| role.name().to_bytes() == short_name)
+    }
+}
