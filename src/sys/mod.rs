@@ -9,6 +9,7 @@ pub mod lock;
 pub mod machine;
 pub mod pidfd;
 pub mod procfs;
+pub mod resident;
 pub mod role;
 pub mod signals;
 pub mod spawn;

@@ -1,12 +1,11 @@
 //! The flags of `fleet run`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::commands::shared::CeilingArgs;
 use crate::control::supervisor::Plan;
 use crate::model::{Allowance, Bytes, Ceilings, JobName, Leftovers, Limit, OnLimit, OnPause, Span, Usage};
-use crate::output::mask;
 use crate::process::Program;
 
 const HELP: &str = "\
@@ -78,9 +77,12 @@ impl Args {
         if self.command[0].is_empty() {
             return Err(Usage::new("the command is empty; is a variable unset?"));
         }
-        let program = Program::of_command(self.command.iter().map(|word| word.to_string_lossy().into_owned()));
+        let mut words: Vec<String> = self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         // A whole command line given as one word would otherwise put its arguments on record.
-        let program = mask::text(program.label()).into_owned();
+        if !Path::new(&self.command[0]).exists() {
+            words[0] = words[0].split_whitespace().next().unwrap_or_default().to_owned();
+        }
+        let program = Program::of_command(words).label().to_owned();
         Ok(Plan {
             name: self.name.clone().map_or_else(|| JobName::shortened(&program), Ok)?,
             program,

@@ -14,7 +14,7 @@ use super::Context;
 use super::shared::{RunRow, describe_pause};
 use crate::control::supervisor::{self, Finished, Plan, Refusal, Voice};
 use crate::model::{Blind, JobName, Method, Pid, Reading, Report, Verdict, words};
-use crate::output::{self, Format};
+use crate::output::{self, Format, Style};
 use crate::store::Ending;
 use crate::sys::detach::{self, Side};
 use crate::sys::{self, signals};
@@ -160,6 +160,8 @@ fn supervise(
     let voice = Voice { journal: cx.journal(), problem: output::complain, remark };
     let (name, output) = (plan.name.clone(), plan.output.clone());
     let supervisor = supervisor::start(plan, cx.dir_to_act_on()?, cx.parent()?, &voice)?;
+    // A detached job's standard error is its log, which is for people.
+    let style = Style { format: if caller.is_some() { Format::Text } else { cx.style.format }, ..cx.style };
     if let Some(caller) = caller {
         tell(
             caller,
@@ -175,13 +177,13 @@ fn supervise(
 
     let finished = supervisor.supervise();
     let (report, code, interrupt) = (ended(&finished), finished.run.exit_code.unwrap_or(125), finished.interrupt);
-    let is_remarkable = finished.run.ending != Ending::Itself || cx.style.format == Format::Json;
+    let is_remarkable = finished.run.ending != Ending::Itself || style.format == Format::Json;
     file.write(&report);
     if let Err(blind) = finished.close() {
         output::complain(&blind.to_string());
     }
     if is_remarkable {
-        output::emit_aside("run", &report, cx.style);
+        output::emit_aside("run", &report, style);
     }
     interrupt.into_iter().for_each(signals::suffer);
     Ok(code)

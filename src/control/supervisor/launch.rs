@@ -192,7 +192,11 @@ fn spawn(
         None | Some(Err(Failure::Fork(_))) => launch.spawn(None),
         Some(spawned) => spawned,
     };
-    let cannot_run = |why| Blind::new(format_args!("cannot run {}", plan.command[0].display()), why);
+    let cannot_run = |why| match plan.command[0].to_string_lossy().split_once(char::is_whitespace) {
+        Some((first, _)) => Blind::new(format_args!("cannot run {first} ..."), why)
+            .fix("give the command and its arguments as separate words, or use sh -c"),
+        None => Blind::new(format_args!("cannot run {}", plan.command[0].display()), why),
+    };
     match spawned {
         Ok(pid) => Ok((pid, tap.map(output::Tap::watch))),
         Err(Failure::Fork(error)) => Err(Refusal::Fault(cannot_run(words::cause(&error)))),

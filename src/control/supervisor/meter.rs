@@ -6,8 +6,8 @@ use crate::check::stall;
 use crate::model::{Answer, Blind, Bounds, Count, Moment, OnLimit, Pid, Quantity, Resource, Span};
 use crate::process::{Census, Footprint, Precision};
 use crate::store::{Ending, Phase};
-use crate::sys::clock;
 use crate::sys::procfs::Procfs;
+use crate::sys::{clock, resident};
 
 /// How often CPU, memory and process limits are checked.
 const CHECKS: Span = Span::millis(500);
@@ -155,7 +155,8 @@ impl Supervisor<'_> {
         // If no process has been born anywhere, the members on record are all there are.
         let newest = Procfs::get().ok().and_then(Procfs::last_pid);
         let nobody_new = std::mem::replace(&mut self.meter.newest_pid, newest) == newest && newest.is_some();
-        if !nobody_new || self.status.is_some() {
+        let looks = !nobody_new || self.status.is_some();
+        if looks {
             let census = self.census();
             let during = now - std::mem::replace(&mut self.meter.last_snapshot, now);
             let used = census.cpu.low - std::mem::replace(&mut self.meter.cpu_at_snapshot, census.cpu.low);
@@ -174,6 +175,9 @@ impl Supervisor<'_> {
         }
         if let Err(blind) = self.registration.publish() {
             self.cannot_tell("its record is out of date", blind);
+        }
+        if looks {
+            resident::shed_code();
         }
     }
 }

@@ -219,6 +219,7 @@ impl Procfs {
         while let Some(entry) = entries.next() {
             numbers.extend(number(entry?.file_name().to_bytes()).and_then(Pid::new));
         }
+        numbers.sort_unstable();
         Ok(numbers)
     }
 }

@@ -1,0 +1,280 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_fleet_global_optspecs
+    string join \n json format= q/quiet color= reveal dir= h/help V/version
+end
+
+function __fish_fleet_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_fleet_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_fleet_using_subcommand
+    set -l cmd (__fish_fleet_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c fleet -n "__fish_fleet_needs_command" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_needs_command" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_needs_command" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_needs_command" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_needs_command" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_needs_command" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_needs_command" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_needs_command" -s V -l version -d 'Print version'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "ps" -d 'Is it running?'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "mem" -d 'Is each job or application within its memory limit?'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "pause" -d 'Freeze every job, and let nothing start'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "resume" -d 'Let paused jobs go on'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "budget" -d 'Is each run, helpers included, within its ceilings?'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "stalled" -d 'Is all work moving?'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "run" -d 'Run a command as a job that owns everything it starts'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "stop" -d 'End it, all of it'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "wait" -d 'Block until it has ended'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "gate" -d 'May work start?'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "beat" -d 'Say, from inside a job, that it is making progress'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "log" -d 'Show what every action did'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "reset" -d 'Clear a lost job, or a name\'s damaged state'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l job -d 'That job only' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l pid -d 'That process' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l arg -d 'Only those with this as one whole argument' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l user -d 'Only this user\'s' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l cwd -d 'Only those working in this directory' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l jobs -d 'All jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l tree -d 'Indent children under their parents'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l pids -d 'Print only pids, one a line'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l why -d 'Say why each process matched, and which near misses did not'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l job -d 'That job only' -r
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l pid -d 'That process' -r
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l arg -d 'Only those with this as one whole argument' -r
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l user -d 'Only this user\'s' -r
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l cwd -d 'Only those working in this directory' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l limit -d 'The limit for each unit, such as 2G; or `unlimited` [default: a job\'s --max-mem]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l for -d 'Count a unit as over only once it has been seen over for this long, across invocations' -r
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l jobs -d 'All jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -l reason -d 'Why, for whoever finds the fleet paused' -r
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -l for -d 'Lift the pause after this long' -r
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -l job -d 'Pause this one name only' -r
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -l drain -d 'Let running jobs and their helpers finish'
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -l agents -d 'Also freeze your own coding agents that run outside any job'
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand resume" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand resume" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand resume" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand resume" -l job -d 'Lift the pause of this one name' -r
+complete -c fleet -n "__fish_fleet_using_subcommand resume" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand resume" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand resume" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand resume" -l force -d 'Resume even from inside a job'
+complete -c fleet -n "__fish_fleet_using_subcommand resume" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l job -d 'That job only' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l pid -d 'That process' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l arg -d 'Only those with this as one whole argument' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l user -d 'Only this user\'s' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l cwd -d 'Only those working in this directory' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-time -d 'The most time it may take, pauses aside, such as 8h; or `unlimited`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-cpu -d 'The most CPU time that it and its helpers, living or ended, may use' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-procs -d 'The most processes it may have at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l jobs -d 'All jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand stalled" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand stalled" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand stalled" -l linger -d 'How long a job\'s leftovers may be idle before it counts as lingering' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled" -l allow-empty -d 'Accept having nothing to watch, which is otherwise "could not tell"'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l name -d 'The job\'s name; several jobs may share one [default: the program]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l output -d 'With --detach: append its output here [default: output/NAME.log in the state directory]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l report -d 'Write the job\'s final totals here, as JSON' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l leftovers -d 'What to do about processes that outlive the command' -r -f -a "wait\t'Wait until they end'
+stop\t'Stop them'
+fail\t'Stop them, and exit 1'"
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l on-pause -d 'What a pause does to this job [default: freeze]' -r -f -a "freeze\t'Freeze it'
+finish\t'Let it and its helpers run to their end, but do not start it during a pause'
+ignore\t'Start and run it whatever the switch says'"
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l beat -d 'Expect `fleet beat` at least this often; `fleet stalled` reports silence' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-time -d 'The most time it may take, pauses aside, such as 8h; or `unlimited`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-cpu -d 'The most CPU time that it and its helpers, living or ended, may use' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-procs -d 'The most processes it may have at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-mem -d 'The most memory that all its processes together may hold, such as 4G' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l mem-for -d 'How long it may stay over --max-mem; `none` acts at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l on-limit -d 'What to do when a limit is passed' -r -f -a "stop\t'Stop the job, and exit 124'
+report\t'Say so on stderr and in the journal, and let it run'"
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l grace -d 'When fleet ends the job: how long after TERM to send KILL; `none` sends KILL at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand run" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l detach -d 'Return once the command has started, and log its output to a file'
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l beat-on-output -d 'Count any output as a heartbeat'
+complete -c fleet -n "__fish_fleet_using_subcommand run" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l job -d 'That job only' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l pid -d 'That process' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l arg -d 'Only those with this as one whole argument' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l user -d 'Only this user\'s' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l cwd -d 'Only those working in this directory' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l grace -d 'How long after TERM to send KILL; `none` sends KILL at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l if-over -d 'Stop only the units whose memory is proven to be over this' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l for -d 'With --if-over: only once seen over for this long, across invocations' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l jobs -d 'All jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l all -d 'Stop every tree that matches, even if there are several outside jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l dry-run -d 'List every process that would be stopped, and stop nothing'
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l job -d 'That job only' -r
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l pid -d 'That process' -r
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l arg -d 'Only those with this as one whole argument' -r
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l user -d 'Only this user\'s' -r
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l cwd -d 'Only those working in this directory' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l timeout -d 'Give up after this long' -r
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l jobs -d 'All jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand gate" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand gate" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand gate" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand gate" -l job -d 'Also heed a pause of this one name' -r
+complete -c fleet -n "__fish_fleet_using_subcommand gate" -l wait -d 'Block for up to this long until it is open; or `none`, `unlimited`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand gate" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand gate" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand gate" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand gate" -l systemd -d 'Exit 255 for "could not tell", which ExecCondition= treats as a failure and not a skip'
+complete -c fleet -n "__fish_fleet_using_subcommand gate" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand beat" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand beat" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand beat" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand beat" -l job -d 'Beat for the running jobs of this name [default: the jobs around the caller]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand beat" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand beat" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand beat" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand beat" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l since -d 'Only entries from this long ago on' -r
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l job -d 'Only entries about this job' -r
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l output -d 'Print this detached job\'s output instead of the journal' -r
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand log" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l failed -d 'Only what failed, was refused, or could not be told'
+complete -c fleet -n "__fish_fleet_using_subcommand log" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -s h -l help -d 'Print help'

@@ -1,0 +1,55 @@
+use crate::support::*;
+
+#[test]
+fn every_action_is_journalled_refusals_included() {
+    isolated(|w| {
+        w.job("night", "sleep 200");
+        w.json("pause --reason lunch", 0);
+        w.json("run --name late true", 75);
+        w.json("resume", 0);
+        w.json("stop typo", 3);
+        w.json("stop night", 0);
+        let mut entries = w.json("log --since 1h", 0)["entries"].clone();
+        // The supervisor may see the switch before the command has got to its job.
+        entries.as_array_mut().unwrap().retain(|entry| entry["action"] != "freeze" && entry["action"] != "thaw");
+        assert_eq!(column(&entries, "action"), json!(["run", "pause", "run", "resume", "stop", "end", "stop"]));
+        assert_eq!(column(&entries, "ok"), json!([true, true, false, true, null, false, true]));
+        assert!(
+            entries[1]["detail"].as_str().unwrap().contains("lunch")
+                && entries[1]["time"].as_str().unwrap().ends_with('Z')
+        );
+        assert_eq!(column(&w.json("log --failed --job late", 0)["entries"], "action"), json!(["run"]));
+    });
+}
+
+#[test]
+fn concurrent_writers_lose_nothing() {
+    let (w, _) = World::fake();
+    w.sh("for i in $(seq 40); do fleet pause -q --job n$i & done; wait").success();
+    assert_eq!(w.json("log", 0)["summary"], "40 entries");
+}
+
+#[test]
+fn a_torn_line_costs_only_itself_and_the_named_command_repairs_it() {
+    let (w, _) = World::fake();
+    w.json("pause", 0);
+    w.sh("printf '{\"format\":1,\"ti' >> .local/state/fleet/journal/*.jsonl").success();
+    w.json("log", 0);
+    w.json("resume", 0);
+    let log = w.json("log", 3);
+    assert_eq!(column(&log["entries"], "action"), json!(["pause", "resume"]));
+    w.sh(log["blind"][0]["fix"].as_str().unwrap()).success();
+    w.json("log", 0);
+}
+
+#[test]
+fn old_days_are_skipped_and_in_the_end_dropped() {
+    let (w, _) = World::fake();
+    for year in 1900..2000 {
+        let entry = json!({"format": 1, "time": format!("{year}-01-01T00:00:00Z"), "action": "pause", "ok": true, "by": "a", "detail": ""});
+        w.write(&format!(".local/state/fleet/journal/{year}-01-01.jsonl"), format!("{entry}\n"));
+    }
+    assert_eq!(w.json("log --since 1h", 0)["entries"], json!([]));
+    w.json("pause", 0);
+    assert_eq!(w.json("log", 0)["summary"], "90 entries");
+}

@@ -1,0 +1,18 @@
+//! The `fleet` binary against real processes, each test in a PID namespace of its own, and against
+//! made-up process tables. `support` explains both.
+
+mod budget;
+mod gate;
+mod generated;
+mod log;
+mod mem;
+mod overnight;
+mod pause;
+mod ps;
+mod rules;
+mod run;
+mod stalled;
+mod stop;
+mod support;
+mod terminal;
+mod wait;

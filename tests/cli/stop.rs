@@ -1,0 +1,249 @@
+use crate::support::*;
+
+#[test]
+fn ends_everything_that_descends_from_a_job_and_nothing_beside_it() {
+    everywhere(|w| {
+        w.sh("setsid -f python3 worker.py daemon >/dev/null 2>&1").success();
+        let script = "sh -c 'sh -c \"python3 worker.py deep; :\"; :' & setsid -f python3 worker.py detached; \
+            env -i setsid -f python3 worker.py bare; timeout 200 python3 worker.py timed";
+        let mut run = w
+            .command("fleet run --name night -- bash -c")
+            .arg(script)
+            .stderr(std::process::Stdio::null())
+            .spawn()
+            .unwrap();
+        let members = ["deep", "detached", "bare", "timed"].map(|name| w.worker(name));
+        let listed = w.json("stop night --dry-run", 0);
+        assert!(
+            members
+                .iter()
+                .all(|pid| is_alive(*pid)
+                    && column(&listed["processes"], "pid").as_array().unwrap().contains(&json!(pid)))
+        );
+
+        assert_eq!(w.json("stop night", 0)["units"][0]["killed"], 0);
+        assert!(!members.into_iter().any(is_alive));
+        assert_eq!(run.wait().unwrap().code(), Some(143));
+        w.assert_moving("daemon");
+        assert!(w.job_cgroups().is_empty());
+    });
+}
+
+#[test]
+fn term_comes_once_and_first_even_when_paused_and_kill_follows() {
+    everywhere(|w| {
+        w.job("polite", "trap 'echo term >> heard; exit 0' TERM; echo 1 > up; while :; do sleep 0.05; done");
+        w.job("stubborn", "exec python3 worker.py a 0 stubborn");
+        let stubborn = w.worker("a");
+        w.await_file("up");
+        w.json("pause", 0);
+        w.json("stop polite --grace 1m", 0);
+        assert_eq!(w.read("heard"), "term\n");
+        assert_eq!(w.json("stop stubborn --grace 0.2s", 0)["units"][0]["killed"], 1);
+        assert!(!is_alive(stubborn));
+    });
+}
+
+#[test]
+fn a_tree_that_keeps_forking_leaves_no_survivor() {
+    everywhere(|w| {
+        let spawner = "trap '' TERM; for i in $(seq 1000); do sleep 201 & echo 1 > up; sleep 0.002; done";
+        w.job("forker", &format!("python3 hopper.py; {spawner}"));
+        w.await_file("up");
+        w.json("stop forker --grace 0.2s", 0);
+        assert!(w.are_still("hopper") && pids_running("sleep 201").is_empty());
+
+        w.write("spawner.sh", "for i in $(seq 1000); do setsid sleep 202 & echo 1 > up2; sleep 0.002; done");
+        w.background("sh spawner.sh");
+        w.await_file("up2");
+        w.json("stop spawner.sh", 0);
+        assert_eq!(pids_running("sleep 202"), [0; 0]);
+    });
+}
+
+#[test]
+fn what_a_tree_leaves_behind_as_it_dies_is_ended_or_reported() {
+    isolated(|w| {
+        w.write("leaver.sh", "trap 'sleep 203 & exit' TERM; echo 1 > $1; while :; do sleep 0.05; done");
+        w.background("setsid sh leaver.sh up");
+        w.await_file("up");
+        w.json("stop leaver.sh --grace 0.3s", 0);
+        assert_eq!(pids_running("sleep 203"), [0; 0]);
+
+        // In a group that it shares with others, an orphan may be anybody's.
+        w.background("sh leaver.sh up2");
+        w.await_file("up2");
+        let code = w.command("fleet stop leaver.sh --grace 0.3s").output().unwrap().status.code();
+        assert!(code == Some(3) || code == Some(0) && pids_running("sleep 203").is_empty(), "{code:?}");
+    });
+}
+
+#[test]
+fn nested_jobs_go_down_with_their_parent_and_record_it() {
+    everywhere(|w| {
+        w.job("outer", "fleet run --name inner -- python3 worker.py a 0 stubborn; :");
+        let worker = w.worker("a");
+        w.json("stop outer --grace 0.2s", 0);
+        assert!(!is_alive(worker) && w.job_cgroups().is_empty());
+        assert!(w.journal().contains("end inner: stopped"), "{}", w.journal());
+        w.json("stalled --allow-empty", 0);
+    });
+}
+
+#[test]
+fn a_jobs_name_means_only_the_job() {
+    everywhere(|w| {
+        w.background("python3 worker.py bystander");
+        w.json("run --detach -- python3 worker.py a", 0);
+        let (member, _) = (w.worker("a"), w.worker("bystander"));
+        w.json("stop worker.py", 0);
+        assert!(!is_alive(member));
+        w.fleet("stop worker.py").success().stdout(contains("left alone"));
+        w.assert_moving("bystander");
+    });
+}
+
+#[test]
+fn several_trees_outside_jobs_need_all() {
+    isolated(|w| {
+        let workers = ["a", "b", "c"].map(|name| w.background(&format!("python3 worker.py {name}")));
+        w.assert_moving("a b c");
+        assert_eq!(column(&w.json("stop worker.py", 1)["processes"], "pid"), json!(workers));
+        w.assert_moving("a b c");
+        w.json("stop worker.py --arg a", 0);
+        assert_eq!(workers.map(is_alive), [false, true, true]);
+        w.json("stop worker.py --all", 0);
+        assert_eq!(workers.map(is_alive), [false; 3]);
+    });
+}
+
+#[test]
+fn the_shell_that_asks_and_init_are_never_signalled() {
+    isolated(|w| {
+        w.sh("fleet stop worker.py; fleet stop --match worker.py; echo survived $?").stdout(contains("survived 3"));
+        w.sh("fleet stop --pid $$; echo survived $?").stdout(contains("survived 1"));
+        w.fleet("stop --pid 1").code(1).stdout(contains("never signals init"));
+        for nothing in ["", "''", "--user 0", "--arg x", "--match ''"] {
+            w.json(&format!("stop {nothing}"), 2);
+        }
+    });
+}
+
+#[test]
+fn a_job_can_stop_itself_and_hear_the_result() {
+    everywhere(|w| {
+        w.fleet("run --name night -- bash -c 'sleep 200 & fleet stop night > said; sleep 200'").code(143);
+        assert!(w.read("said").starts_with("STOPPED: night"), "{}", w.read("said"));
+    });
+}
+
+#[test]
+fn a_bad_pid_file_signals_nothing() {
+    isolated(|w| {
+        w.background("python3 worker.py a");
+        let worker = w.worker("a");
+        for content in ["0", "-1", "12x", &format!("{worker}\n0"), ""] {
+            w.write("pidfile", content);
+            w.sh("fleet stop --pid \"$(cat pidfile)\"").code(2).stderr(contains("a pid is one whole number"));
+        }
+        w.assert_moving("a");
+    });
+}
+
+#[test]
+fn a_record_that_names_a_reused_pid_reaches_nobody() {
+    isolated(|w| {
+        let supervisor = w.job("night", "exec sleep 200");
+        w.kill_supervisor(supervisor);
+        w.json("stop night", 0);
+        w.background("bash -c 'python3 worker.py stranger; :'");
+        let stranger = w.worker("stranger");
+        let stat = w.read(format!("/proc/{stranger}/stat"));
+        let ticks: u64 = stat.split(' ').nth(21).unwrap().parse().unwrap();
+        let real = w.job_dir("night").file_name().unwrap().to_str().unwrap().to_owned();
+        let [boot, namespace, ..] = real["night@".len()..].split('-').collect::<Vec<_>>()[..] else { panic!() };
+
+        for id in [
+            format!("{boot}-{namespace}-{stranger}-{}", ticks + 1),
+            format!("{:016x}-{namespace}-{stranger}-{ticks}", 7),
+        ] {
+            let path = w.state(&format!("jobs/night@{id}"));
+            std::fs::rename(w.job_dir("night"), &path).unwrap();
+            let mut record: Value = serde_json::from_str(&w.read(path.join("job.json"))).unwrap();
+            record["seen"] = json!([id]);
+            std::fs::write(path.join("job.json"), record.to_string()).unwrap();
+            w.json("ps night", 1);
+            w.json("pause", 0);
+            w.assert_moving("stranger");
+            w.json("resume", 0);
+            w.json("stop night", 0);
+            w.assert_moving("stranger");
+        }
+    });
+}
+
+#[test]
+fn a_made_up_process_table_can_never_be_acted_on() {
+    isolated(|w| {
+        w.background("python3 worker.py a");
+        let worker = w.worker("a");
+        w.sh(&format!("FLEET_PROC=/proc fleet stop --pid {worker} --grace none"))
+            .code(predicates::ord::ne(0))
+            .stdout(contains("STOPPED").not());
+        w.assert_moving("a");
+    });
+}
+
+#[test]
+fn another_users_process_needs_naming_and_a_refusal_is_never_gone() {
+    as_root(|w| {
+        w.sh("mkdir -m 777 shared; mkdir -m 700 theirs; chown 65534 theirs").success();
+        w.background("python3 worker.py roots");
+        let roots = w.worker("roots");
+        let nobody = "setpriv --reuid=65534 --clear-groups";
+        w.sh(&format!("{nobody} fleet --dir theirs stop --pid {roots}"))
+            .code(1)
+            .stdout(starts_with("SURVIVED").and(contains("permission denied")));
+        w.sh(&format!("{nobody} fleet --dir theirs ps worker.py")).success();
+        w.assert_moving("roots");
+        signal(roots, "KILL");
+
+        w.background(&format!("{nobody} python3 worker.py shared/n"));
+        let theirs = w.worker("shared/n");
+        w.fleet("stop worker.py").code(1).stdout(contains("--user nobody"));
+        w.json("stop worker.py --user nobody", 0);
+        assert!(!is_alive(theirs));
+    });
+}
+
+#[test]
+fn a_member_that_cannot_be_signalled_is_reported_by_pause_and_stop() {
+    as_root(|w| {
+        // Root without its privileges may not signal a member that has become another user.
+        w.sh("mkdir -m 777 shared").success();
+        w.background("env FLEET_CGROUP=off fleet run --name night -- setpriv --reuid=65534 --clear-groups python3 worker.py shared/a");
+        let worker = w.worker("shared/a");
+        let supervisor = pids_running("fleet run")[0];
+        signal(supervisor, "STOP");
+        let powerless = "setpriv --bounding-set=-kill fleet";
+        w.sh(&format!("{powerless} pause")).code(1).stdout(
+            starts_with("NOT PAUSED: 1 job still running").and(contains(format!("pid {worker}: permission denied"))),
+        );
+        w.sh(&format!("{powerless} stop night --grace 1h"))
+            .code(1)
+            .stdout(contains(format!("pid {worker}: permission denied")));
+    });
+}
+
+#[test]
+fn if_over_stops_only_what_is_proven_over() {
+    isolated(|w| {
+        w.job("big", "exec python3 worker.py big 100");
+        w.job("small", "exec python3 worker.py small");
+        let workers = ["big", "small"].map(|name| w.worker(name));
+        assert_eq!(w.json("stop --jobs --if-over 1G", 0)["verdict"], "unneeded");
+        assert_eq!(w.json("stop --jobs --if-over 50M --for 1h", 0)["verdict"], "unneeded");
+        assert_eq!(w.json("stop --jobs --if-over 50M", 0)["verdict"], "stopped");
+        assert_eq!(workers.map(is_alive), [false, true]);
+    });
+}
