@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
     self, Context, beat, budget, gate, log, mem, pause, ps, reset, resume, run, stalled, stop, wait,
@@ -24,7 +24,7 @@ Examples:
 Exit status:
   0  yes
   1  no
-  2  the command line is wrong
+  2  the command line or the config is wrong
   3  could not tell";
 
 #[derive(Parser)]
@@ -58,6 +58,9 @@ struct Global {
     /// The state directory [default: FLEET_DIR, else the enclosing job's, else ~/.local/state/fleet]
     #[arg(long, global = true, value_name = "DIR")]
     dir: Option<PathBuf>,
+    /// The config [default: FLEET_CONFIG, else the enclosing job's, else ~/.config/fleet/fleet.toml]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -97,13 +100,14 @@ pub fn definition() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, global } = match Cli::try_parse() {
-        Ok(cli) => cli,
+    let parsed = Cli::command().try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let (Cli { command, global }, matches) = match parsed {
+        Ok(parsed) => parsed,
         Err(error) => return ExitCode::from(reject(&error)),
     };
     let format = if global.json { Format::Json } else { global.format };
     let style = Style { format, quiet: global.quiet, color: global.color, reveal: global.reveal };
-    let cx = &Context::new(global.dir, style);
+    let cx = &Context::new(global.dir, global.config, style);
     ExitCode::from(match command {
         Command::Ps(args) => answer("ps", cx, ps::run(args, cx)),
         Command::Mem(args) => answer("mem", cx, mem::run(args, cx)),
@@ -117,7 +121,7 @@ pub fn main() -> ExitCode {
         Command::Stop(args) => act("stop", args.subject(), cx, stop::run(args, cx)),
         Command::Reset(args) => act("reset", Some(args.name.clone()), cx, reset::run(args, cx)),
         Command::Gate(args) => gate::exit_code(args.systemd, answer("gate", cx, gate::run(args, cx))),
-        Command::Run(args) => run::run(args, cx),
+        Command::Run(args) => run::run(args, matches.subcommand_matches("run").unwrap_or(&matches), cx),
     })
 }
 

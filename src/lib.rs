@@ -1,12 +1,13 @@
 //! The `fleet` command. This library is its implementation, not a stable interface.
 //!
 //! The modules are layers, each importing only from those after it: `cli`, `commands`, `output`,
-//! `control`, `check`, `process`, `store`, `sys`, `model`. `docs/architecture.md` has the tour.
+//! `control`, `check`, `process`, `store`, `ingest`, `sys`, `model`. `docs/architecture.md` has the tour.
 
 mod check;
 mod cli;
 mod commands;
 mod control;
+mod ingest;
 mod model;
 mod output;
 mod process;

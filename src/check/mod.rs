@@ -2,5 +2,9 @@
 
 pub mod admission;
 pub mod budget;
+pub mod calendar;
+pub mod finding;
 pub mod memory;
+pub mod overdue;
 pub mod stall;
+pub mod watch;

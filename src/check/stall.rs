@@ -1,46 +1,50 @@
 //! The ways a job stalls: it goes silent, loses its supervisor, or leaves idle processes behind.
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
+use super::finding::{Finding, Kind, Outcome};
 use crate::model::{Answer, Blind, Gaps, Limit, Method, Moment, Positive, Span, words};
 use crate::process::{SurveyedJob, describe};
 use crate::store::{Job, Phase, Record};
 use crate::sys::clock;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    Silent,
-    Lost,
-    Lingering,
-}
-
-impl Kind {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Silent => "silent",
-            Self::Lost => "lost",
-            Self::Lingering => "lingering",
-        }
-    }
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Finding {
-    pub kind: Kind,
-    pub id: String,
-    pub since: Option<Timestamp>,
-    pub for_seconds: Option<Span>,
-    pub detail: String,
-}
 
 /// Whether CPU time `used` over `during` is work, rather than an idle program's timers.
 pub fn is_busy(used: Span, during: Span) -> bool {
     used > Span::millis(10) && used.0 > during.0 / 100
 }
 
-pub fn findings(job: Job, linger: Positive<Span>, gaps: &mut Vec<Blind>) -> Vec<Finding> {
+pub fn check(jobs: &[Job], linger: Positive<Span>) -> Outcome {
+    let mut outcome = Outcome::default();
+    for job in jobs {
+        let mut gaps = Vec::new();
+        let found = findings(job.clone(), linger, &mut gaps);
+        if found.is_empty() && gaps.is_empty() {
+            let beat =
+                job.last_beat().ok().flatten().map(|at| format!("its last heartbeat was {} ago", clock::now() - at));
+            outcome.moving(
+                job.name().as_str(),
+                beat.unwrap_or_else(|| "it has sent no heartbeat, and none is overdue".to_owned()),
+            );
+        }
+        found.into_iter().for_each(|finding| outcome.found(finding));
+        gaps.into_iter().for_each(|gap| outcome.unsure(job.name().as_str(), gap));
+    }
+
+    let records = || jobs.iter().filter_map(|job| job.record.as_ref().ok());
+    if !jobs.is_empty() {
+        outcome.scope = format!(
+            "{}, {} with a heartbeat",
+            words::count(jobs.len(), "job"),
+            records().filter(|it| it.beat.is_set()).count()
+        );
+    }
+    let paused = words::list(jobs.iter().filter(|job| job.history.freeze.is_some()).map(Job::name));
+    outcome.notes.extend((!paused.is_empty()).then(|| format!("paused, which does not count: {paused}")));
+    let slept =
+        records().map(|record| clock::slept() - record.slept_before).max().filter(|&slept| slept > Span::secs(1));
+    outcome.notes.extend(slept.map(|slept| format!("the machine was suspended for {slept}, which does not count")));
+    outcome
+}
+
+fn findings(job: Job, linger: Positive<Span>, gaps: &mut Vec<Blind>) -> Vec<Finding> {
     let supervised = gaps.keep(job.supervised.clone());
     let record = gaps.keep(job.record.clone());
     if supervised == Some(false) && !job.history.acknowledged {

@@ -3,21 +3,39 @@
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
-use crate::model::{JobName, Reading, Report, Verdict};
+use crate::model::{Blind, JobName, Reading, Report, Verdict};
 use crate::output::{self, Style, mask};
-use crate::store::{Enclosing, Job, Journal, Origin, StateDir};
+use crate::store::{Config, Enclosing, Job, Journal, Origin, StateDir};
 use crate::sys::machine;
+
+// The config's top-level keys.
+#[derive(clap::Args)]
+struct Settings {}
 
 pub struct Context {
     pub style: Style,
     dir_flag: Option<PathBuf>,
+    config_flag: Option<PathBuf>,
     dir: OnceCell<Reading<StateDir>>,
+    config: OnceCell<Reading<Config>>,
     enclosing: OnceCell<Reading<Option<Enclosing>>>,
 }
 
 impl Context {
-    pub fn new(dir_flag: Option<PathBuf>, style: Style) -> Self {
-        Self { style, dir_flag, dir: OnceCell::new(), enclosing: OnceCell::new() }
+    pub fn new(dir_flag: Option<PathBuf>, config_flag: Option<PathBuf>, style: Style) -> Self {
+        Self { style, dir_flag, config_flag, dir: OnceCell::new(), config: OnceCell::new(), enclosing: OnceCell::new() }
+    }
+
+    /// The config, whose sections are checked only as they are used.
+    pub fn config(&self) -> Reading<&Config> {
+        let load = || {
+            let variable = || std::env::var_os("FLEET_CONFIG").filter(|value| !value.is_empty()).map(PathBuf::from);
+            let inherited = || self.own_job().ok().flatten()?.1.record.ok()?.config.map(PathBuf::from);
+            let config = Config::load(self.config_flag.clone().or_else(variable).or_else(inherited).as_deref())?;
+            config.top.parse::<Settings>().map_err(|mistake| Blind::new("the config", mistake))?;
+            Ok(config)
+        };
+        self.config.get_or_init(load).as_ref().map_err(Clone::clone)
     }
 
     /// The state directory, for commands that can answer in part without it.
@@ -66,6 +84,11 @@ impl Context {
         if !matches!(report.verdict, Verdict::Usage | Verdict::DryRun | Verdict::Unneeded) {
             self.journal().record(action, report.verdict.answer(), job, output::digest(report));
         }
+    }
+
+    /// Text from someone's log, as it may be shown.
+    pub fn shown_text(&self, text: &str) -> String {
+        if self.style.reveal { text.to_owned() } else { mask::text(text).into_owned() }
     }
 
     /// A command line as it may be shown.

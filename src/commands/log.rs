@@ -95,11 +95,7 @@ impl output::Body for Body {
             Column::text("DETAIL"),
         ];
         let cells = |entry: &Entry| {
-            let ok = match entry.ok {
-                Answer::Yes => "yes",
-                Answer::No => "NO",
-                Answer::Unknown => "?",
-            };
+            let ok = super::shared::yes_or_no(entry.ok);
             let job = entry.job.as_ref().map_or("-", JobName::as_str);
             [&entry.time.to_string(), &entry.action, job, ok, &entry.by, &entry.detail].map(str::to_owned)
         };

@@ -69,3 +69,10 @@ impl Display for Usage {
 }
 
 impl std::error::Error for Usage {}
+
+/// A config that cannot be used is the caller's to correct.
+impl From<Blind> for Usage {
+    fn from(cause: Blind) -> Self {
+        Self(cause.fix.as_ref().map_or_else(|| cause.to_string(), |fix| format!("{cause}; fix: {fix}")))
+    }
+}

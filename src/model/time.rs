@@ -51,6 +51,16 @@ impl Timeline {
         }
         active + (during.end - cursor)
     }
+
+    /// The latest moment from which `span` of the time until `end` was not paused.
+    pub fn back(&self, end: Moment, span: Span) -> Moment {
+        let (mut early, mut late) = (0, end.0);
+        while early < late {
+            let middle = early + (late - early).div_ceil(2);
+            if self.active(Moment(middle)..end) >= span { early = middle } else { late = middle - 1 }
+        }
+        Moment(early)
+    }
 }
 
 #[cfg(test)]

@@ -72,13 +72,7 @@ impl StateDir {
 
     /// Succeeds unless root would be acting on another user's directory.
     pub fn permit_action(&self) -> Reading<()> {
-        let Some(owner) = self.stranger.map(machine::user_name) else { return Ok(()) };
-        let user = if owner.parse::<u32>().is_ok() { format!("'#{owner}'") } else { owner.clone() };
-        let dir = crate::model::words::quoted(&self.path.to_string_lossy());
-        let command = std::env::args_os().nth(1).map(|word| word.to_string_lossy().into_owned());
-        let command = command.filter(|word| !word.starts_with('-')).unwrap_or_else(|| "COMMAND".to_owned());
-        Err(Blind::new(self.path.display(), format!("it belongs to {owner}, and root does not act on another user's"))
-            .fix(format!("sudo -u {user} fleet --dir {dir} {command} ...")))
+        self.stranger.map_or(Ok(()), |owner| Err(not_roots(&self.path, owner, "--dir")))
     }
 
     /// A directory inside this one, created if need be and ready to be written.
@@ -92,4 +86,16 @@ impl StateDir {
             .map_err(|error| Blind::io("create", &path, error))?;
         Ok(path)
     }
+}
+
+/// The refusal to act as root on `path`, which is `owner`'s and is chosen with `flag`.
+pub(super) fn not_roots(path: &Path, owner: Uid, flag: &str) -> Blind {
+    let owner = machine::user_name(owner);
+    let user = if owner.parse::<u32>().is_ok() { format!("'#{owner}'") } else { owner.clone() };
+    let command = std::env::args_os().nth(1).map(|word| word.to_string_lossy().into_owned());
+    let command = command.filter(|word| !word.starts_with('-')).unwrap_or_else(|| "COMMAND".to_owned());
+    Blind::new(path.display(), format!("it belongs to {owner}, and root does not act on another user's")).fix(format!(
+        "sudo -u {user} fleet {flag} {} {command} ...",
+        crate::model::words::quoted(&path.to_string_lossy())
+    ))
 }

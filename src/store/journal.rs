@@ -13,6 +13,8 @@ use crate::sys::{clock, syslog};
 const DAYS_KEPT: usize = 90;
 /// How many names keep their last run and their output.
 const NAMES_KEPT: usize = 1000;
+/// Of each kind. Most notes are removed when they stop applying; this is for those of dropped watches.
+const NOTES_KEPT: usize = 20_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -87,6 +89,8 @@ impl StateDir {
             file::prune(&journal, DAYS_KEPT);
             file::prune(&self.path().join("runs"), NAMES_KEPT);
             file::prune(&self.path().join("output"), 2 * NAMES_KEPT);
+            let notes = self.path().join("notes");
+            file::names(&notes).iter().flatten().for_each(|kind| file::prune(&notes.join(kind), NOTES_KEPT));
         }
         Ok(())
     }

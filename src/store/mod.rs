@@ -3,6 +3,7 @@
 //! Nothing here waits for a lock: files are replaced by rename or appended to, so a frozen writer
 //! blocks nobody.
 
+mod config;
 mod dir;
 mod enclosing;
 mod file;
@@ -16,12 +17,13 @@ mod registry;
 mod runs;
 mod switch;
 
+pub use config::{Config, Section};
 pub use dir::{Origin, StateDir};
 pub use enclosing::{Enclosing, MARKER};
 pub use history::{Driver, Event, History, StopRequest};
 pub use job::{Job, Registration};
 pub use journal::{Entry, Journal};
-pub use notes::Note;
+pub use notes::{Note, key_for};
 pub use record::{Phase, Record};
 pub use runs::{Ending, Run, Totals};
 pub use switch::{Mode, Pause, Switch};

@@ -44,6 +44,15 @@ impl<T: Note> Notes<'_, T> {
         file::replace(&self.dir.prepare(self.directory())?.join(key), note)
     }
 
+    /// Sets a note unless there is one, and says whether it did. Of several callers, one does.
+    pub fn add(&self, key: &str, note: &T) -> Reading<bool> {
+        let path = self.dir.prepare(self.directory())?.join(key);
+        match file::publish(&path, note, |scratch| file::rename_new(scratch, &path)) {
+            Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(false),
+            added => added.map(|()| true).map_err(|error| Blind::io("write", &path, error)),
+        }
+    }
+
     /// Says whether there was such a note.
     pub fn remove(&self, key: &str) -> Reading<bool> {
         let path = self.directory().join(key);
@@ -52,4 +61,12 @@ impl<T: Note> Notes<'_, T> {
         }
         file::remove(&path)
     }
+}
+
+/// A short key for any text, the same in every release: its FNV-1a hash.
+pub fn key_for(text: &str) -> String {
+    let hash = text
+        .bytes()
+        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    format!("{hash:016x}")
 }

@@ -16,6 +16,7 @@ pub struct Record {
     pub parents: Vec<JobId>,
     pub cgroup: Option<String>,
     pub output: Option<String>,
+    pub config: Option<String>,
     pub ceilings: Ceilings,
     pub beat: Limit<Span>,
     pub on_pause: OnPause,

@@ -1,14 +1,14 @@
 //! The stop button: a file whose existence means "paused", whoever made it and whatever is in it.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use rustix::fs::{CWD, RenameFlags};
 use serde::{Deserialize, Serialize};
 
-use super::{StateDir, file};
+use super::{Note, StateDir, file, key_for};
 use crate::model::{Blind, JobName, Reading};
 
 /// Ordered by strength.
@@ -46,6 +46,16 @@ impl Pause {
     fn has_expired(&self) -> bool {
         self.until.is_some_and(|until| until <= Timestamp::now())
     }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Past {
+    from: Timestamp,
+    to: Timestamp,
+}
+
+impl Note for Past {
+    const KIND: &str = "pauses";
 }
 
 #[derive(Clone, Debug)]
@@ -104,7 +114,7 @@ impl Switch {
                 Some(pause)
             }
             _ => {
-                let since = Timestamp::from_second(touched.as_second()).unwrap_or(touched);
+                let since = crate::sys::clock::whole_seconds(touched);
                 Some(Pause { since, by: None, reason: None, mode: Mode::Freeze, until: None })
             }
         })
@@ -123,7 +133,7 @@ impl Switch {
             self.dir.prepare(self.path.parent().expect("a switch is in a directory"))?;
             let written = file::publish(&self.path, &merged, |scratch| match before {
                 Some(_) => fs::rename(scratch, &self.path),
-                None => rename_new(scratch, &self.path),
+                None => file::rename_new(scratch, &self.path),
             });
             match written {
                 Ok(()) => {}
@@ -138,9 +148,33 @@ impl Switch {
         Ok(())
     }
 
+    fn note_prefix(&self) -> String {
+        key_for(&self.path.strip_prefix(self.dir.path()).unwrap_or(&self.path).to_string_lossy())
+    }
+
+    /// Notes that `pause` has lasted until now. Whoever sees one does, since `rm` leaves no trace.
+    pub fn remember(&self, pause: &Pause) {
+        let now = Timestamp::now();
+        let past = Past { from: pause.since, to: pause.until.map_or(now, |until| until.min(now)) };
+        _ = self.dir.notes().set(&format!("{}-{}", self.note_prefix(), pause.since.as_second()), &past);
+    }
+
+    /// The stretches for which it is known to have been set.
+    pub fn past(&self) -> Reading<Vec<Range<Timestamp>>> {
+        let current = Self::written(&self.path)?;
+        current.iter().for_each(|pause| self.remember(pause));
+        let (notes, prefix) = (self.dir.notes::<Past>(), self.note_prefix());
+        let mut past: Vec<_> = current.iter().map(|pause| pause.since..pause.until.unwrap_or(Timestamp::MAX)).collect();
+        for key in notes.keys()?.iter().filter(|key| key.starts_with(&prefix)) {
+            past.extend(notes.get(key)?.map(|Past { from, to }| from..to));
+        }
+        Ok(past)
+    }
+
     /// Removes the file, and says whether there was one.
     pub fn clear(&self) -> Reading<bool> {
         self.dir.permit_action()?;
+        Self::written(&self.path).iter().flatten().for_each(|pause| self.remember(pause));
         file::remove(&self.path)
     }
 
@@ -151,17 +185,10 @@ impl Switch {
         if !expired(&self.path) || fs::rename(&self.path, &aside).is_err() {
             return false;
         }
+        Self::written(&aside).iter().flatten().for_each(|pause| self.remember(pause));
         // What was moved may be a new pause, made since the first look.
         let cleared = expired(&aside);
         _ = if cleared { fs::remove_file(&aside) } else { fs::rename(&aside, &self.path) };
         cleared
-    }
-}
-
-/// Renames unless `to` exists. File systems that cannot do that in one step can link.
-fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
-    match rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
-        Err(rustix::io::Errno::INVAL) => fs::hard_link(from, to).and_then(|()| fs::remove_file(from)),
-        renamed => Ok(renamed?),
     }
 }

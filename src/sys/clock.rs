@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use rustix::time::{ClockId, clock_gettime};
 
 use crate::model::{Moment, Span};
@@ -22,9 +22,11 @@ pub fn wall() -> Timestamp {
 }
 
 pub fn ago(span: Span) -> Timestamp {
-    let then =
-        Timestamp::now().as_duration().saturating_sub(SignedDuration::try_from(span.0).unwrap_or(SignedDuration::MAX));
-    Timestamp::from_second(then.as_secs()).unwrap_or(Timestamp::MIN)
+    whole_seconds(Timestamp::now().checked_sub(span.0).unwrap_or(Timestamp::MIN))
+}
+
+pub fn whole_seconds(time: Timestamp) -> Timestamp {
+    Timestamp::from_second(time.as_second()).unwrap_or(time)
 }
 
 /// The time since boot, suspend included: the clock that start ticks are counted on.

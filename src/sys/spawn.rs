@@ -15,6 +15,7 @@ use crate::model::Pid;
 
 pub struct Launch<'a> {
     pub command: &'a [OsString],
+    pub directory: Option<&'a std::path::Path>,
     pub environment: &'a [(OsString, OsString)],
     /// Replacements for standard output and standard error.
     pub streams: [Option<BorrowedFd<'a>>; 2],
@@ -58,6 +59,7 @@ impl Launch<'_> {
         let pair = |(key, value): &(OsString, OsString)| [key.as_bytes(), b"=", value.as_bytes()].concat();
         let arguments = c_strings(self.command.iter().map(|word| word.as_bytes().to_vec()).collect())?;
         let variables = c_strings(self.environment.iter().map(pair).collect())?;
+        let directory = c_strings(self.directory.iter().map(|path| path.as_os_str().as_bytes().to_vec()).collect())?;
         let (argv, envp) = (pointers(&arguments), pointers(&variables));
         let (mut errors, error_writer) = io::pipe().map_err(Failure::Fork)?;
 
@@ -82,7 +84,9 @@ impl Launch<'_> {
                 libc::signal(libc::SIGPIPE, libc::SIG_DFL);
                 libc::sigprocmask(libc::SIG_SETMASK, &self.inbox.inherited, ptr::null_mut());
                 environ = envp.as_ptr();
-                libc::execvp(argv[0], argv.as_ptr());
+                if directory.iter().all(|path| libc::chdir(path.as_ptr()) == 0) {
+                    libc::execvp(argv[0], argv.as_ptr());
+                }
                 let errno = io::Error::last_os_error().raw_os_error().unwrap_or(libc::ENOEXEC);
                 _ = rustix::io::write(error_writer.as_fd(), &errno.to_ne_bytes());
                 libc::_exit(127);

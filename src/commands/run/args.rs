@@ -12,13 +12,14 @@ const HELP: &str = "\
 Examples:
   fleet run -- python3 train.py                   As without fleet, but it can be paused
   fleet run --detach --name night --max-time 8h --max-mem 6G -- ./night.sh
+  fleet run night                                 The [job.night] in the config
   fleet run --beat 10m -- ./agent.sh              Silent for ten minutes counts as stalled
   fleet run --leftovers fail --report usage.json -- npm test
 
 Exit status:
   The command's own, or 128 plus the signal that ended it; with --detach, 0 once it has started.
   1    --leftovers fail found some
-  2    the command line is wrong
+  2    the command line or the config is wrong
   75   not started, because of a pause
   124  a limit ended it
   125  fleet failed, or could not tell whether it may start
@@ -31,7 +32,13 @@ Exit status:
 pub struct Args {
     /// The job's name; several jobs may share one [default: the program]
     #[arg(long)]
-    name: Option<JobName>,
+    pub name: Option<JobName>,
+    /// Run it in this directory
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
+    /// Set a variable for it
+    #[arg(long, value_name = "KEY=VALUE", value_parser = variable)]
+    env: Vec<(OsString, OsString)>,
     /// Return once the command has started, and log its output to a file
     #[arg(long)]
     pub detach: bool,
@@ -67,15 +74,18 @@ pub struct Args {
     /// When fleet ends the job: how long after TERM to send KILL; `none` sends KILL at once
     #[arg(long, value_name = "DURATION", default_value = "10s", help_heading = "Limits")]
     grace: Allowance<Span>,
-    /// The command and its arguments
+    /// The command and its arguments, or the NAME of a [job.NAME] in the config
     #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
-    command: Vec<OsString>,
+    pub command: Vec<OsString>,
 }
 
 impl Args {
     pub fn plan(&self) -> Result<Plan, Usage> {
         if self.command[0].is_empty() {
             return Err(Usage::new("the command is empty; is a variable unset?"));
+        }
+        if let Some(missing) = self.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
+            return Err(Usage::new(format!("there is no directory {} to run it in", missing.display())));
         }
         let mut words: Vec<String> = self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         // A whole command line given as one word would otherwise put its arguments on record.
@@ -87,6 +97,9 @@ impl Args {
             name: self.name.clone().map_or_else(|| JobName::shortened(&program), Ok)?,
             program,
             command: self.command.clone(),
+            directory: self.cwd.clone(),
+            environment: self.env.clone(),
+            config: None,
             ceilings: self
                 .ceilings
                 .over(Ceilings { memory_bytes: self.max_mem.unwrap_or_default(), ..Ceilings::default() }),
@@ -100,4 +113,9 @@ impl Args {
             output: None,
         })
     }
+}
+
+fn variable(text: &str) -> Result<(OsString, OsString), Usage> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
+    pair.map(|(key, value)| (key.into(), value.into())).ok_or_else(|| Usage::new("write it as KEY=VALUE"))
 }

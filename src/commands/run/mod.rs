@@ -1,6 +1,7 @@
 //! `fleet run`: run a command as a job. Standard output and the exit code are the command's.
 
 mod args;
+mod configured;
 
 use std::fs::File;
 use std::io::{PipeWriter, Write};
@@ -9,11 +10,13 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 pub use args::Args;
+pub use configured::ConfiguredJob;
 
 use super::Context;
 use super::shared::{RunRow, describe_pause};
+use crate::check::overdue::FailedStart;
 use crate::control::supervisor::{self, Finished, Plan, Refusal, Voice};
-use crate::model::{Blind, JobName, Method, Pid, Reading, Report, Verdict, words};
+use crate::model::{Blind, JobName, Method, Pid, Reading, Report, Usage, Verdict, words};
 use crate::output::{self, Format, Style};
 use crate::store::Ending;
 use crate::sys::detach::{self, Side};
@@ -61,9 +64,26 @@ impl ReportFile {
     }
 }
 
-pub fn run(args: Args, cx: &Context) -> u8 {
-    let plan = match args.plan() {
-        Ok(plan) => plan,
+/// The job that `args` name in the config, if they do, and otherwise `args` themselves.
+fn resolve(args: Args, given: &clap::ArgMatches, cx: &Context) -> Result<(Args, Plan), Usage> {
+    let config = cx.config()?;
+    // After `--`, a word is always a command.
+    let is_name = args.command.len() == 1 && std::env::args_os().all(|word| word != "--");
+    let args = match config.jobs.iter().find(|section| is_name && *section.name == args.command[0]) {
+        Some(section) => config
+            .permit_action()
+            .map_err(Usage::from)
+            .and_then(|()| ConfiguredJob::read_under(section, given))?
+            .into_args(),
+        None => args,
+    };
+    let plan = Plan { config: config.path.as_ref().map(|path| path.display().to_string()), ..args.plan()? };
+    Ok((args, plan))
+}
+
+pub fn run(args: Args, given: &clap::ArgMatches, cx: &Context) -> u8 {
+    let (args, plan) = match resolve(args, given, cx) {
+        Ok(resolved) => resolved,
         Err(usage) => return say(&Report::bare(Verdict::Usage, usage), 2, cx),
     };
     let name = plan.name.clone();
@@ -79,6 +99,9 @@ pub fn run(args: Args, cx: &Context) -> u8 {
         Err(blind) => (ReportFile(None), Err(blind.into())),
     };
     outcome.unwrap_or_else(|refusal| {
+        if let (Refusal::NotFound(_) | Refusal::CannotRun(_), Ok(dir)) = (&refusal, cx.dir()) {
+            _ = dir.notes().set(&name.file_name(), &FailedStart { at: sys::clock::wall() });
+        }
         let (report, code) = refused(&name, refusal);
         cx.journal_report("run", Some(&name), &report);
         file.write(&report);

@@ -10,6 +10,8 @@ pub use runs::{RunRow, RunState};
 pub use selector::{EmptyArgs, SelectorArgs};
 pub use switching::{JobRow, describe_pause, method_notes};
 
+use crate::model::Answer;
+
 /// A table cell for a value that may be unknown.
 pub fn cell(value: Option<impl ToString>) -> String {
     value.map_or_else(|| "?".to_owned(), |value| value.to_string())
@@ -19,4 +21,13 @@ pub fn cell(value: Option<impl ToString>) -> String {
 pub fn ago(time: jiff::Timestamp) -> String {
     let seconds = jiff::Timestamp::now().duration_since(time).as_secs();
     format!("{} ago", crate::model::Span::secs(seconds.max(0) as u64))
+}
+
+/// A table cell for an answer.
+pub fn yes_or_no(answer: Answer) -> &'static str {
+    match answer {
+        Answer::Yes => "yes",
+        Answer::No => "NO",
+        Answer::Unknown => "?",
+    }
 }

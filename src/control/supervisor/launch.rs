@@ -84,6 +84,7 @@ pub fn start<'a>(
         ending: None,
         leftovers_due,
         hold: None,
+        pause: None,
         meter,
         relay,
         output,
@@ -119,6 +120,7 @@ fn describe(plan: &Plan, around: &[Job], procfs: &Procfs, me: &Stat) -> Result<R
         parents: around.iter().map(|job| job.id.clone()).collect(),
         cgroup,
         output: plan.output.clone(),
+        config: plan.config.clone(),
         ceilings: plan.ceilings,
         beat: plan.beat,
         on_pause: plan.on_pause.unwrap_or(if parent_finishes { OnPause::Finish } else { OnPause::Freeze }),
@@ -169,15 +171,22 @@ fn spawn(
 ) -> Result<(Pid, Option<output::Watch>), Refusal> {
     let Registration { job, record, .. } = registration;
     let ids: Vec<String> = record.parents.iter().chain([&job.id]).map(JobId::to_string).collect();
-    let own: [(OsString, OsString); 2] =
-        [("FLEET_DIR".into(), dir.path().into()), (MARKER.into(), ids.join("/").into())];
+    let mut own: Vec<(OsString, OsString)> = plan.environment.clone();
+    own.extend([("FLEET_DIR".into(), dir.path().into()), (MARKER.into(), ids.join("/").into())]);
+    own.extend(plan.config.iter().map(|config| ("FLEET_CONFIG".into(), config.into())));
     let inherited = std::env::vars_os().filter(|(key, _)| own.iter().all(|(ours, _)| ours != key));
     let environment: Vec<_> = inherited.chain(own.clone()).collect();
 
     let cannot_watch = |error| Blind::new("cannot watch the job's output", words::cause(&error));
     let tap = plan.beat_on_output.then(output::Tap::new).transpose().map_err(cannot_watch)?;
     let streams = tap.as_ref().map_or([None, None], output::Tap::streams);
-    let launch = Launch { command: &plan.command, environment: &environment, streams, inbox };
+    let launch = Launch {
+        command: &plan.command,
+        directory: plan.directory.as_deref(),
+        environment: &environment,
+        streams,
+        inbox,
+    };
 
     let cgroup = record.cgroup.as_deref().and_then(Cgroup::create);
     _ = cgroup.as_ref().map(|cgroup| cgroup.set_label(job.path()));

@@ -37,6 +37,10 @@ pub struct Plan {
     pub name: JobName,
     pub program: String,
     pub command: Vec<OsString>,
+    pub directory: Option<std::path::PathBuf>,
+    /// Variables to set, over those inherited.
+    pub environment: Vec<(OsString, OsString)>,
+    pub config: Option<String>,
     pub ceilings: Ceilings,
     pub mem_for: Allowance<Span>,
     pub on_limit: OnLimit,
@@ -80,6 +84,8 @@ pub struct Supervisor<'a> {
     ending: Option<(Ending, String)>,
     leftovers_due: Moment,
     hold: Option<Hold>,
+    /// The fleet's pause, while the job is frozen under it.
+    pause: Option<crate::store::Pause>,
     meter: meter::Meter,
     relay: relay::Relay,
     output: Option<output::Watch>,

@@ -35,6 +35,7 @@ impl Supervisor<'_> {
 
     /// Goes on checking a frozen job, since anyone may continue a stopped process.
     fn freeze(&mut self) -> Moment {
+        self.pause = self.pause.take().or_else(|| self.dir.switch(None).read().ok().flatten());
         let job = &mut self.registration.job;
         if job.history.freeze.is_none() {
             self.hold = None;
@@ -56,6 +57,7 @@ impl Supervisor<'_> {
     fn thaw(&mut self) -> Moment {
         let (job, name, journal) = (&mut self.registration.job, &self.plan.name, &self.voice.journal);
         let unprompted = job.history.freeze.is_some();
+        self.pause.take().filter(|_| unprompted).inspect(|pause| self.dir.switch(None).remember(pause));
         let obstacles = self.hold.take().unwrap_or_else(|| Hold::noted(job)).release(job, &mut self.owned);
         timer::expire(&self.dir.switch(None), None, journal);
         timer::expire(&self.dir.switch(Some(name)), Some(name), journal);

@@ -1,0 +1,8 @@
+//! Other programs' files: users' queues and logs. They are only ever read.
+
+mod chunks;
+pub mod records;
+mod source;
+pub mod time;
+
+pub use source::{Source, text_of};
