@@ -55,6 +55,15 @@ _fleet() {
             fleet,wait)
                 cmd="fleet__subcmd__wait"
                 ;;
+            fleet__subcmd__stalled,file)
+                cmd="fleet__subcmd__stalled__subcmd__file"
+                ;;
+            fleet__subcmd__stalled,tasks)
+                cmd="fleet__subcmd__stalled__subcmd__tasks"
+                ;;
+            fleet__subcmd__stalled,wants)
+                cmd="fleet__subcmd__stalled__subcmd__wants"
+                ;;
             *)
                 ;;
         esac
@@ -62,7 +71,7 @@ _fleet() {
 
     case "${cmd}" in
         fleet)
-            opts="-q -h -V --json --format --quiet --color --reveal --dir --help --version ps mem pause resume budget stalled run stop wait gate beat log reset"
+            opts="-q -h -V --json --format --quiet --color --reveal --dir --config --help --version ps mem pause resume budget stalled run stop wait gate beat log reset"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -80,6 +89,10 @@ _fleet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -88,7 +101,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__beat)
-            opts="-q -h --json --format --quiet --color --reveal --dir --job --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --job --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -103,6 +116,10 @@ _fleet() {
                     return 0
                     ;;
                 --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -118,7 +135,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__budget)
-            opts="-q -h --json --format --quiet --color --reveal --dir --job --jobs --agents --pid --match --arg --user --cwd --others --allow-empty --max-time --max-cpu --max-procs --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --job --jobs --agents --pid --match --arg --user --cwd --others --allow-empty --max-time --max-cpu --max-procs --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -133,6 +150,10 @@ _fleet() {
                     return 0
                     ;;
                 --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -180,7 +201,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__gate)
-            opts="-q -h --json --format --quiet --color --reveal --dir --job --wait --systemd --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --job --wait --systemd --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -195,6 +216,10 @@ _fleet() {
                     return 0
                     ;;
                 --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -214,7 +239,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__log)
-            opts="-q -h --json --format --quiet --color --reveal --dir --since --job --failed --output --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --since --job --failed --output --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -229,6 +254,10 @@ _fleet() {
                     return 0
                     ;;
                 --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -252,7 +281,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__mem)
-            opts="-q -h --json --format --quiet --color --reveal --dir --job --jobs --agents --pid --match --arg --user --cwd --others --allow-empty --limit --for --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --job --jobs --agents --pid --match --arg --user --cwd --others --allow-empty --limit --for --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -267,6 +296,10 @@ _fleet() {
                     return 0
                     ;;
                 --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -310,7 +343,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__pause)
-            opts="-q -h --json --format --quiet --color --reveal --dir --reason --drain --for --job --agents --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --reason --drain --for --job --agents --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -325,6 +358,10 @@ _fleet() {
                     return 0
                     ;;
                 --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -348,7 +385,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__ps)
-            opts="-q -h --json --format --quiet --color --reveal --dir --job --jobs --agents --pid --match --arg --user --cwd --others --tree --pids --why --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --job --jobs --agents --pid --match --arg --user --cwd --others --tree --pids --why --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -363,6 +400,10 @@ _fleet() {
                     return 0
                     ;;
                 --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -398,7 +439,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__reset)
-            opts="-q -h --json --format --quiet --color --reveal --dir --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -416,6 +457,10 @@ _fleet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -424,7 +469,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__resume)
-            opts="-q -h --json --format --quiet --color --reveal --dir --job --force --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --job --force --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -439,6 +484,10 @@ _fleet() {
                     return 0
                     ;;
                 --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -454,7 +503,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__run)
-            opts="-q -h --json --format --quiet --color --reveal --dir --name --detach --output --report --leftovers --on-pause --beat --beat-on-output --max-time --max-cpu --max-procs --max-mem --mem-for --on-limit --grace --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --name --cwd --env --detach --output --report --leftovers --on-pause --beat --beat-on-output --max-time --max-cpu --max-procs --max-mem --mem-for --on-limit --grace --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -472,7 +521,19 @@ _fleet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cwd)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --env)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -532,7 +593,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__stalled)
-            opts="-q -h --json --format --quiet --color --reveal --dir --linger --allow-empty --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --watch --linger --allow-empty --why --help wants tasks file"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -547,6 +608,14 @@ _fleet() {
                     return 0
                     ;;
                 --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --watch)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -561,8 +630,182 @@ _fleet() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        fleet__subcmd__stalled__subcmd__file)
+            opts="-q -h --window --json --format --quiet --color --reveal --dir --config --why --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --window)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        fleet__subcmd__stalled__subcmd__tasks)
+            opts="-q -h --log --id --time --begin --end --where --items --pattern --window --allow-empty --json --format --quiet --color --reveal --dir --config --why --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --log)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --time)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --begin)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --end)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --where)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --items)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --window)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        fleet__subcmd__stalled__subcmd__wants)
+            opts="-q -h --id --due --since --items --items-pattern --log --time --where --log-id --pattern --window --allow-empty --json --format --quiet --color --reveal --dir --config --why --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --due)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --since)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --items)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --items-pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --log)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --time)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --where)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --log-id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pattern)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --window)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         fleet__subcmd__stop)
-            opts="-q -h --json --format --quiet --color --reveal --dir --job --jobs --agents --pid --match --arg --user --cwd --others --allow-empty --grace --all --if-over --for --dry-run --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --job --jobs --agents --pid --match --arg --user --cwd --others --allow-empty --grace --all --if-over --for --dry-run --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -577,6 +820,10 @@ _fleet() {
                     return 0
                     ;;
                 --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -624,7 +871,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__wait)
-            opts="-q -h --json --format --quiet --color --reveal --dir --job --jobs --agents --pid --match --arg --user --cwd --others --allow-empty --timeout --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --job --jobs --agents --pid --match --arg --user --cwd --others --allow-empty --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -639,6 +886,10 @@ _fleet() {
                     return 0
                     ;;
                 --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_fleet_global_optspecs
-    string join \n json format= q/quiet color= reveal dir= h/help V/version
+    string join \n json format= q/quiet color= reveal dir= config= h/help V/version
 end
 
 function __fish_fleet_needs_command
@@ -30,6 +30,7 @@ complete -c fleet -n "__fish_fleet_needs_command" -l color -d 'When to colour th
 always\t''
 never\t''"
 complete -c fleet -n "__fish_fleet_needs_command" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_needs_command" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
 complete -c fleet -n "__fish_fleet_needs_command" -l json -d 'Print one JSON object; short for --format json'
 complete -c fleet -n "__fish_fleet_needs_command" -s q -l quiet -d 'Print only problems and starts, as cron wants'
 complete -c fleet -n "__fish_fleet_needs_command" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
@@ -54,6 +55,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand ps" -l color -d 'When to col
 always\t''
 never\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand ps" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand ps" -l job -d 'That job only' -r
 complete -c fleet -n "__fish_fleet_using_subcommand ps" -l pid -d 'That process' -r
 complete -c fleet -n "__fish_fleet_using_subcommand ps" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
@@ -76,6 +78,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand mem" -l color -d 'When to co
 always\t''
 never\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand mem" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand mem" -l job -d 'That job only' -r
 complete -c fleet -n "__fish_fleet_using_subcommand mem" -l pid -d 'That process' -r
 complete -c fleet -n "__fish_fleet_using_subcommand mem" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
@@ -98,6 +101,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand pause" -l color -d 'When to 
 always\t''
 never\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -l reason -d 'Why, for whoever finds the fleet paused' -r
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -l for -d 'Lift the pause after this long' -r
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -l job -d 'Pause this one name only' -r
@@ -113,6 +117,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand resume" -l color -d 'When to
 always\t''
 never\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand resume" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -l job -d 'Lift the pause of this one name' -r
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -l json -d 'Print one JSON object; short for --format json'
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -s q -l quiet -d 'Print only problems and starts, as cron wants'
@@ -125,6 +130,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand budget" -l color -d 'When to
 always\t''
 never\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l job -d 'That job only' -r
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l pid -d 'That process' -r
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
@@ -142,25 +148,93 @@ complete -c fleet -n "__fish_fleet_using_subcommand budget" -l agents -d 'Coding
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -s h -l help -d 'Print help'
-complete -c fleet -n "__fish_fleet_using_subcommand stalled" -l format -d 'How to print the answer' -r -f -a "text\t''
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand stalled" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand stalled" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand stalled" -l linger -d 'How long a job\'s leftovers may be idle before it counts as lingering' -r
-complete -c fleet -n "__fish_fleet_using_subcommand stalled" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand stalled" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand stalled" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand stalled" -l allow-empty -d 'Accept having nothing to watch, which is otherwise "could not tell"'
-complete -c fleet -n "__fish_fleet_using_subcommand stalled" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -l watch -d 'Check only this watch from the config' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -l linger -d 'How long a job\'s leftovers may be idle before it counts as lingering' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -l allow-empty -d 'Accept having nothing to watch, which is otherwise "could not tell"'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -l why -d 'Show how each item stands, and the evidence for that'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -f -a "wants" -d 'Has an item been due for the whole window, with nothing even trying it?'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -f -a "tasks" -d 'Did a task begin more than a window ago, and never end?'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -f -a "file" -d 'Has a file stopped changing?'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l id -d 'An item\'s id: FIELD or FIELD~REGEX; in an object of records, its key will do' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l due -d 'What makes an item due, such as \'hunger>=70\'; all must hold [default: every item is due]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l since -d 'The field that says when it became due [default: when fleet first saw it due]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l items -d 'Where the items are, if they are nested in a JSON document' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l items-pattern -d 'For a queue in plain text: a pattern whose named groups are the fields' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l log -d 'The log of attempts, with its rotated and gzipped parts' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l time -d 'The field that holds a record\'s time' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l where -d 'What makes a record an attempt, whatever came of it; all must hold [default: every record is]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l log-id -d 'Which item an attempt is for: FIELD or FIELD~REGEX [default: the field of --id]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l pattern -d 'For a log in plain text: a pattern whose named groups are the fields' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l window -d 'How long an item may be due with no attempt' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l allow-empty -d 'Accept an empty queue, and a log with no attempt in it yet'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l why -d 'Show how each item stands, and the evidence for that'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l log -d 'More parts of the log' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l id -d 'A task\'s id: FIELD or FIELD~REGEX' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l time -d 'The field that holds a record\'s time' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l begin -d 'What makes a record a task\'s beginning; all must hold' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l end -d 'What makes a record a task\'s end; any one will do' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l where -d 'Look only at records for which all of these hold' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l items -d 'Where the records are, if they are nested in a JSON document' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l pattern -d 'For plain text: a pattern whose named groups are the fields' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l window -d 'How long a task may take' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l allow-empty -d 'Accept a log in which no task has begun yet'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l why -d 'Show how each item stands, and the evidence for that'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -l window -d 'How long it may go without changing' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -l why -d 'Show how each item stands, and the evidence for that'
+complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l name -d 'The job\'s name; several jobs may share one [default: the program]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l cwd -d 'Run it in this directory' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l env -d 'Set a variable for it' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l output -d 'With --detach: append its output here [default: output/NAME.log in the state directory]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l report -d 'Write the job\'s final totals here, as JSON' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l leftovers -d 'What to do about processes that outlive the command' -r -f -a "wait\t'Wait until they end'
@@ -190,6 +264,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand stop" -l color -d 'When to c
 always\t''
 never\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l job -d 'That job only' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l pid -d 'That process' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
@@ -215,6 +290,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand wait" -l color -d 'When to c
 always\t''
 never\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand wait" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand wait" -l job -d 'That job only' -r
 complete -c fleet -n "__fish_fleet_using_subcommand wait" -l pid -d 'That process' -r
 complete -c fleet -n "__fish_fleet_using_subcommand wait" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
@@ -236,6 +312,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand gate" -l color -d 'When to c
 always\t''
 never\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand gate" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand gate" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand gate" -l job -d 'Also heed a pause of this one name' -r
 complete -c fleet -n "__fish_fleet_using_subcommand gate" -l wait -d 'Block for up to this long until it is open; or `none`, `unlimited`' -r
 complete -c fleet -n "__fish_fleet_using_subcommand gate" -l json -d 'Print one JSON object; short for --format json'
@@ -249,6 +326,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand beat" -l color -d 'When to c
 always\t''
 never\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand beat" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand beat" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand beat" -l job -d 'Beat for the running jobs of this name [default: the jobs around the caller]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand beat" -l json -d 'Print one JSON object; short for --format json'
 complete -c fleet -n "__fish_fleet_using_subcommand beat" -s q -l quiet -d 'Print only problems and starts, as cron wants'
@@ -260,6 +338,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand log" -l color -d 'When to co
 always\t''
 never\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand log" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand log" -l since -d 'Only entries from this long ago on' -r
 complete -c fleet -n "__fish_fleet_using_subcommand log" -l job -d 'Only entries about this job' -r
 complete -c fleet -n "__fish_fleet_using_subcommand log" -l output -d 'Print this detached job\'s output instead of the journal' -r
@@ -274,6 +353,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand reset" -l color -d 'When to 
 always\t''
 never\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand reset" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand reset" -l json -d 'Print one JSON object; short for --format json'
 complete -c fleet -n "__fish_fleet_using_subcommand reset" -s q -l quiet -d 'Print only problems and starts, as cron wants'
 complete -c fleet -n "__fish_fleet_using_subcommand reset" -l reveal -d 'Show values that look like credentials, which are otherwise masked'

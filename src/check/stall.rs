@@ -30,12 +30,15 @@ pub fn check(jobs: &[Job], linger: Positive<Span>) -> Outcome {
 
     let records = || jobs.iter().filter_map(|job| job.record.as_ref().ok());
     if !jobs.is_empty() {
-        outcome.scope = format!(
-            "{}, {} with a heartbeat",
-            words::count(jobs.len(), "job"),
-            records().filter(|it| it.beat.is_set()).count()
-        );
+        outcome.scope = match records().filter(|record| record.beat.is_set()).count() {
+            0 => format!("{}, none run with --beat", words::count(jobs.len(), "job")),
+            beating => format!("{}, {beating} watched for a heartbeat", words::count(jobs.len(), "job")),
+        };
     }
+    let unsupervised = words::list(jobs.iter().filter(|job| job.is_lost() && job.history.acknowledged).map(Job::name));
+    outcome
+        .notes
+        .extend((!unsupervised.is_empty()).then(|| format!("lost earlier, and under no limits: {unsupervised}")));
     let paused = words::list(jobs.iter().filter(|job| job.history.freeze.is_some()).map(Job::name));
     outcome.notes.extend((!paused.is_empty()).then(|| format!("paused, which does not count: {paused}")));
     let slept =

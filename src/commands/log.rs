@@ -60,8 +60,8 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
 
     let count = words::count(entries.len(), "entry");
     let (verdict, summary) = match (&gaps[..], &entries[..]) {
-        ([], []) => (Verdict::Ok, format!("{count} in {}", dir.path().display())),
-        ([], _) => (Verdict::Ok, count),
+        ([], []) => (Verdict::Listed, format!("{count} in {}", dir.path().display())),
+        ([], _) => (Verdict::Listed, count),
         _ => (Verdict::Unknown, format!("what else happened, besides {count}")),
     };
     Ok(Report::new(verdict, summary, Body { entries, ..Body::default() }).blind(gaps))
@@ -78,7 +78,7 @@ fn job_output(name: &JobName, cx: &Context) -> anyhow::Result<Report<Body>> {
         .map_err(|error| Blind::io("read", &path, error).fix("only a job run with --detach has its output kept"))?;
     let path = path.display().to_string();
     Ok(Report::new(
-        Verdict::Ok,
+        Verdict::Listed,
         format!("its output is in {path}"),
         Body { output: Some(path), file: Some(file), ..Body::default() },
     ))

@@ -93,14 +93,15 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         reason: args.reason.as_deref().map(|reason| mask::text(reason).chars().take(1000).collect()),
         mode: if args.drain { Mode::Drain } else { Mode::Freeze },
         until: args.duration.get().and_then(|span| Timestamp::now().checked_add(span.0).ok()),
+        frozen_until: None,
     };
     let refusal = switch.set(&wanted).err();
     let mut gaps = Vec::new();
     let pause = gaps.keep(switch.read());
     let jobs = gaps.keep(settle::settle(dir, args.job.as_ref())).unwrap_or_default();
-    if jobs.is_empty() && dir.origin() == Origin::Default {
-        gaps.keep(no_twin(dir));
-    }
+    let twin = (dir.origin() == Origin::Default).then(|| no_twin(dir).err()).flatten();
+    gaps.extend(twin.clone().filter(|_| jobs.is_empty() && dir.job_ids().is_ok_and(|ids| ids.is_empty())));
+    gaps.extend(args.job.as_ref().filter(|_| jobs.is_empty()).and_then(|name| super::shared::mistyped(name, dir)));
     let is_set = pause.as_ref().map(|pause| pause.as_ref().is_some_and(|pause| pause.covers(&wanted)));
     let pause = pause.flatten();
 
@@ -144,8 +145,9 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         &agents,
         pause.as_ref().filter(|pause| pause.until.is_some() || **pause != wanted),
     ));
-    if let Some(name) = args.job.as_ref().filter(|name| jobs.is_empty() && matches!(dir.last_run(name), Ok(None))) {
-        report.notes.push(format!("no job called {name} has run here; check the name"));
+    if let (Some(twin), Verdict::Paused, None) = (twin, verdict, &args.job) {
+        report.summary += "; jobs under another directory NOT frozen";
+        report = report.because(twin);
     }
     report.notes.extend(
         wanted
@@ -155,10 +157,10 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
             .map(|it| format!("reason: {it}")),
     );
     report.notes.push(format!("switch: {}", switch.path().display()));
-    if let (Some(until), Ok(None)) =
-        (wanted.until.filter(|&until| pause.as_ref().is_some_and(|it| it.until == Some(until))), cx.enclosing())
-    {
-        _ = timer::leave(dir, args.job.as_ref(), until, &journal);
+    let needs_watching =
+        wanted.until.is_some() || jobs.iter().any(|job| job.lost) || agents.iter().any(|agent| agent.frozen);
+    if let (Some(pause), true, Ok(None)) = (&pause, needs_watching, cx.enclosing()) {
+        _ = timer::leave(dir, args.job.as_ref(), pause, &journal);
     }
     report.body = Body { path: Some(switch.path().display().to_string()), pause, jobs: JobRow::all(&jobs), agents };
     Ok(report.blind(gaps).blind(unseen))
@@ -175,8 +177,7 @@ fn no_twin(dir: &StateDir) -> Reading<()> {
     let theirs = crate::store::Enclosing::of_supervisor(procfs, first).ok().flatten();
     let flag = theirs.map(|job| format!(" --dir {}", words::quoted(&job.dir.to_string_lossy()))).unwrap_or_default();
     let sudo = if user == machine::user_name(machine::own_uid()) { String::new() } else { format!("sudo -u {user} ") };
-    let why =
-        format!("it has no jobs, but {} under another directory", words::count(supervisors.len(), "job") + " running");
+    let why = format!("its switch does not reach {} under another directory", words::count(supervisors.len(), "job"));
     Err(Blind::new(dir.path().display(), why).fix(format!("{sudo}fleet{flag} pause")))
 }
 

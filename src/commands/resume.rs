@@ -81,6 +81,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         causes.push(Blind::new("the whole fleet", "it is paused too").fix("fleet resume"));
     }
     let jobs = gaps.keep(settle::settle(dir, only)).unwrap_or_default();
+    gaps.extend(only.filter(|_| cleared == Ok(false)).and_then(|name| super::shared::mistyped(name, dir)));
     let agents = if only.is_none() && is_set == Some(false) {
         gaps.keep(agents::thaw_all(dir)).unwrap_or_default()
     } else {
@@ -107,7 +108,9 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         (false, _) if frozen > 0 => (Verdict::NotResumed, words::count(frozen, "job") + " still frozen"),
         (false, _) => (Verdict::NotResumed, "still paused".to_owned()),
         (true, false) => (Verdict::Unknown, "whether everything has resumed".to_owned()),
-        (true, true) if cleared == Ok(false) => (Verdict::Resumed, format!("{running}; there was no such pause")),
+        (true, true) if cleared == Ok(false) && agents_thawed == 0 => {
+            (Verdict::Resumed, format!("{running}; there was no such pause"))
+        }
         (true, true) => (Verdict::Resumed, running),
     };
     summary.extend((agents_thawed > 0).then(|| format!(", {} thawed", words::count(agents_thawed, "agent"))));
@@ -119,14 +122,18 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
 
     let path = switch.path().display().to_string();
     let report = causes.into_iter().fold(Report::bare(verdict, summary), Report::because);
-    let report = report
-        .notes(
-            still_paused
-                .iter()
-                .take(5)
-                .map(|name| format!("{name} has a pause of its own: fleet resume --job {}", name.quoted())),
-        )
-        .notes(method_notes(jobs.iter().map(|job| (&job.name, job.ownership))))
-        .note(format!("switch: {path}"));
+    let report =
+        report
+            .notes(
+                still_paused
+                    .iter()
+                    .take(5)
+                    .map(|name| format!("{name} has a pause of its own: fleet resume --job {}", name.quoted())),
+            )
+            .notes(jobs.iter().filter(|job| job.held > 0).map(|job| {
+                format!("{}: {} left stopped, as fleet found it", job.name, words::count(job.held, "process"))
+            }))
+            .notes(method_notes(jobs.iter().map(|job| (&job.name, job.ownership))))
+            .note(format!("switch: {path}"));
     Ok(Report { body: Body { path: Some(path), jobs: JobRow::all(&jobs), still_paused }, ..report }.blind(gaps))
 }

@@ -10,7 +10,7 @@ use crate::model::{
     Allowance, Answer, Blind, Bytes, JobName, Method, Pid, Positive, ProcessId, Report, Span, Usage, Verdict, words,
 };
 use crate::output::{self, Column, Table};
-use crate::process::{Hit, Purpose, Reason, Selection, Selector, Unit, describe};
+use crate::process::{self, Hit, Purpose, Reason, Selection, Selector, Unit, describe};
 use crate::sys::machine;
 use crate::sys::procfs::Procfs;
 
@@ -98,6 +98,7 @@ struct Aim {
     notes: Vec<String>,
     /// How many trees outside jobs were found by name or pattern.
     loose_trees: usize,
+    namesakes: Vec<Pid>,
 }
 
 pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
@@ -111,7 +112,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     {
         return Ok(Report::bare(Verdict::Survived, "nothing was stopped").because(cause));
     }
-    let Aim { mut units, protected, mut gaps, mut notes, loose_trees } = aim(&selector, args.empty, cx);
+    let Aim { mut units, protected, mut gaps, mut notes, loose_trees, namesakes } = aim(&selector, args.empty, cx);
     if loose_trees > 1 && !args.all && !args.dry_run {
         let summary = format!("nothing was stopped: {selector} matches {loose_trees} separate trees");
         let body = listing(&units, cx, &mut gaps);
@@ -162,7 +163,13 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     control::stand_clear(cx.enclosing().ok().flatten());
     let jobs = cx.dir().and_then(|dir| dir.jobs()).unwrap_or_default();
     let outcomes = stop::stop(units, &jobs, args.grace, cx.dir().ok(), &cx.journal());
-    Ok(report(&selector, outcomes, protected, gaps, cx).notes(notes))
+    let mut report = report(outcomes, protected, gaps, cx).notes(notes);
+    if !namesakes.is_empty() {
+        report.summary +=
+            &format!("; {} of that name outside the job NOT stopped", words::count(namesakes.len(), "process"));
+        report.notes.push(format!("left alone: pid {}; select those with --pid", words::list(namesakes)));
+    }
+    Ok(report)
 }
 
 fn aim(selector: &Selector, empty: EmptyArgs, cx: &Context) -> Aim {
@@ -214,22 +221,23 @@ fn aim(selector: &Selector, empty: EmptyArgs, cx: &Context) -> Aim {
             .iter()
             .map(|run| format!("job {} had already ended, {}", run.name, super::shared::ago(run.ended))),
     );
-    aim.notes.extend(namesakes(&selection, selector, cx));
+    aim.namesakes = namesakes(&selection, selector, cx);
+    aim.gaps.extend(process::gather_orphans(&mut aim.units, &untouchable));
     aim
 }
 
-/// A warning that a job's name is also that of programs which are not being stopped.
-fn namesakes(selection: &Selection, selector: &Selector, cx: &Context) -> Option<String> {
-    let names: Vec<String> = selector
-        .names
-        .iter()
-        .filter(|name| selection.ended.iter().any(|run| run.name.as_str() == *name))
-        .cloned()
-        .collect();
-    let others = (!names.is_empty())
-        .then(|| Selection::new(&Selector { names, ..Selector::default() }, cx.maybe_dir(), Purpose::Question))?;
-    let pids = words::list(others.hits.iter().map(|hit| hit.process.stat.id.pid));
-    (!pids.is_empty()).then(|| format!("left alone, as not part of that job: pid {pids}; use --pid for those"))
+/// The programs that share a selected job's name, and are not being stopped.
+fn namesakes(selection: &Selection, selector: &Selector, cx: &Context) -> Vec<Pid> {
+    let names: Vec<String> = selector.names.iter().filter(|name| selection.knows(name)).cloned().collect();
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let others =
+        Selection::new(&Selector { names, others: true, ..Selector::default() }, cx.maybe_dir(), Purpose::Question);
+    let is_selected = |pid: &Pid| {
+        selection.jobs.iter().any(|job| job.census.pids().any(|it| it == *pid)) || selector.pids.contains(pid)
+    };
+    others.hits.iter().map(|hit| hit.process.stat.id.pid).filter(|pid| !is_selected(pid)).collect()
 }
 
 fn process_rows(
@@ -255,13 +263,7 @@ fn listing(units: &[Unit], cx: &Context, gaps: &mut Vec<Blind>) -> Body {
     }
 }
 
-fn report(
-    selector: &Selector,
-    outcomes: Vec<stop::Outcome>,
-    mut causes: Vec<Blind>,
-    mut gaps: Vec<Blind>,
-    cx: &Context,
-) -> Report<Body> {
+fn report(outcomes: Vec<stop::Outcome>, mut causes: Vec<Blind>, mut gaps: Vec<Blind>, cx: &Context) -> Report<Body> {
     let mut body = Body::default();
     for stop::Outcome { unit, found, killed, survivors, obstacles, gaps: unseen } in outcomes {
         let survivors: Vec<Pid> = survivors.iter().map(|stat| stat.id.pid).collect();
@@ -287,11 +289,9 @@ fn report(
         (false, _) => {
             (Verdict::Survived, format!("{} stopped, but not all that matches", words::count(found, "process")))
         }
-        (true, false) if body.units.is_empty() => {
-            (Verdict::Unknown, format!("whether {selector} is running; nothing was stopped"))
-        }
+        (true, false) if body.units.is_empty() => (Verdict::Unknown, "what to stop; nothing was stopped".to_owned()),
         (true, false) => (Verdict::Unknown, format!("whether anything is left, after stopping {names}")),
-        (true, true) if body.units.is_empty() => (Verdict::Stopped, format!("nothing of {selector} was running")),
+        (true, true) if body.units.is_empty() => (Verdict::Stopped, "nothing was left to stop".to_owned()),
         (true, true) if found == 0 => (Verdict::Stopped, format!("{names}, none left")),
         (true, true) => (Verdict::Stopped, format!("{names}, {}, none left", words::count(found, "process"))),
     };

@@ -85,3 +85,10 @@ pub fn unthawed(census: &Census, held: &[ProcessId]) -> usize {
     };
     census.members.iter().filter(is_held).count()
 }
+
+pub fn is_at_rest(census: &Census) -> bool {
+    let rests = |Member { stat, .. }: &Member| {
+        matches!(stat.state, State::Stopped | State::Frozen) || stat.role == Some(Role::Controller)
+    };
+    census.members.iter().all(rests)
+}

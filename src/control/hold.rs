@@ -1,7 +1,9 @@
 //! A job's freeze, with the record that lets anyone undo it.
 //!
-//! The supervisor and `fleet pause` may both freeze a job, even at once. Each notes the freeze
-//! before its first signal, so the first note always lists only what someone else had stopped.
+//! Any number of callers and the supervisor may freeze and thaw a job at once, with no lock. Each
+//! notes that it is at work before its first signal, and that it has left after its last. A process
+//! found stopped is taken to be someone else's doing only while nobody is at work, so fleet never
+//! mistakes its own stops for ones to leave alone.
 
 use super::freeze::{self, Freezing, Progress};
 use crate::model::{Blind, ProcessId};
@@ -10,41 +12,49 @@ use crate::store::{Event, Job};
 use crate::sys::clock;
 
 pub struct Hold {
-    held: Vec<ProcessId>,
+    /// Tells this spell of work from any other.
+    ticket: u64,
     freezing: Freezing,
 }
 
 impl Hold {
     /// Starts a freeze, or joins the one under way. A note that cannot be written never prevents it.
     pub fn begin(job: &mut Job, owned: &mut Ownership) -> Self {
-        if job.history.freeze.is_none() {
-            // With its events damaged, the stops may be those of a freeze that has been forgotten.
-            let held = if job.history_gap.is_some() { Vec::new() } else { freeze::stopped(&owned.census()) };
-            _ = job.note(Event::Freezing { at: clock::now(), held });
-        }
-        Self::noted(job)
-    }
-
-    /// The freeze that the job's events describe, or else one that spares nobody.
-    pub fn noted(job: &Job) -> Self {
-        let held = job.history.freeze.as_ref().map(|freeze| freeze.held.clone()).unwrap_or_default();
-        Self { held, freezing: Freezing::default() }
-    }
-
-    pub fn held(&self) -> &[ProcessId] {
-        &self.held
+        let (at, history) = (clock::now(), &job.history);
+        let held = match &history.freeze {
+            None if history.at_work.is_empty() && job.history_gap.is_none() => freeze::stopped(&owned.census()),
+            _ => history.held.clone(),
+        };
+        _ = job.note(Event::Freezing { at, held, thaws: job.history.thaws });
+        Self { ticket: at.0, freezing: Freezing::default() }
     }
 
     pub fn step(&mut self, owned: &mut Ownership) -> Progress {
         self.freezing.step(owned)
     }
 
-    /// Thaws the job, and returns what was refused. If anything was, the job stays noted as frozen.
-    pub fn release(&self, job: &mut Job, owned: &mut Ownership) -> Vec<Blind> {
-        let obstacles = freeze::thaw(owned, &self.held);
-        if obstacles.is_empty() && job.history.freeze.is_some() {
-            _ = job.note(Event::Thawed { at: clock::now() });
+    /// Stops work, and says whether the freeze stands. If a thaw overtook it, what is left of it is undone.
+    pub fn leave(self, job: &mut Job, owned: &mut Ownership) -> bool {
+        job.catch_up();
+        let stands = job.history.freeze.is_some();
+        if !stands {
+            freeze::thaw(owned, &job.history.held);
         }
-        obstacles
+        _ = job.note(Event::Left { ticket: self.ticket });
+        stands
     }
+}
+
+/// Thaws a job, and returns what was refused. If anything was, the job stays noted as frozen.
+pub fn release(job: &mut Job, owned: &mut Ownership) -> Vec<Blind> {
+    let held: Vec<ProcessId> = job.history.held.clone();
+    let obstacles = freeze::thaw(owned, &held);
+    if obstacles.is_empty() {
+        let at = clock::now();
+        _ = job.note(Event::Thawed { at });
+        // Once more, for whoever stopped something and left before that note was there to see.
+        freeze::thaw(owned, &held);
+        _ = job.note(Event::Left { ticket: at.0 });
+    }
+    obstacles
 }

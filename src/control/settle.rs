@@ -4,7 +4,7 @@
 use serde::Serialize;
 
 use super::freeze;
-use super::hold::Hold;
+use super::hold::{self, Hold};
 use crate::check::admission::{self, Fate};
 use crate::model::{Blind, JobId, JobName, Method, Reading, Span, words};
 use crate::process::{Census, SurveyedJob};
@@ -34,6 +34,8 @@ pub struct Settled {
     pub processes: Option<u64>,
     pub ownership: Method,
     pub lost: bool,
+    /// How many of its processes something other than fleet has stopped.
+    pub held: usize,
     /// Why it does not stand where it should, or why that cannot be told.
     pub obstacles: Vec<Blind>,
 }
@@ -83,15 +85,11 @@ pub fn settle(dir: &StateDir, only: Option<&JobName>) -> Reading<Vec<Settled>> {
     let began = clock::now();
     clock::poll_until(began + PATIENCE, || {
         let waited = clock::now() - began;
-        tasks.iter_mut().filter(|task| task.state == TaskState::Open).for_each(|task| task.step(waited));
+        tasks.iter_mut().filter(|task| task.state == TaskState::Open).for_each(|task| task.step(waited, dir));
         tasks.iter().all(|task| task.state != TaskState::Open)
     });
-    // A resume that overtook this freeze has not seen all of it, and cannot have undone it.
-    for task in tasks.iter_mut().filter(|task| task.fate == Fate::Freeze && task.hold.is_some()) {
-        if let Ok(fate @ (Fate::Run | Fate::Finish | Fate::Exempt)) = admission::fate_of(&task.surveyed.job, dir) {
-            task.fate = fate;
-            task.thaw();
-        }
+    for Task { surveyed, hold, .. } in &mut tasks {
+        _ = hold.take().map(|hold| hold.leave(&mut surveyed.job, &mut surveyed.ownership));
     }
 
     let standing_of = |task: &Task| {
@@ -105,13 +103,16 @@ pub fn settle(dir: &StateDir, only: Option<&JobName>) -> Reading<Vec<Settled>> {
 }
 
 impl Task {
-    fn step(&mut self, waited: Span) {
+    fn step(&mut self, waited: Span, dir: &StateDir) {
         let in_reach = self.surveyed.ownership.is_in_reach();
         if self.surveyed.job.is_starting() || !in_reach {
             let Some(job) = self.surveyed.job.reload() else { return self.state = TaskState::Gone };
             self.surveyed = SurveyedJob::new(job);
         }
         let starting = self.fate == Fate::Freeze && self.surveyed.job.is_starting();
+        if self.hold.is_none() {
+            self.fate = admission::fate_of(&self.surveyed.job, dir).unwrap_or(self.fate);
+        }
         if !in_reach {
             self.watch();
         } else if self.fate != Fate::Freeze {
@@ -122,6 +123,16 @@ impl Task {
         if starting && self.surveyed.census.members.is_empty() {
             (self.state, self.standing) = (TaskState::Open, Standing::Unknown);
             self.obstacles = vec![self.about("its supervisor is stuck while starting it")];
+        }
+        if self.state == TaskState::Done {
+            let SurveyedJob { job, ownership, .. } = &mut self.surveyed;
+            let was_overtaken = self.hold.take().is_some_and(|hold| !hold.leave(job, ownership));
+            // Another caller may have moved the switch meanwhile, and the job must end up as that asks.
+            let fate = admission::fate_of(job, dir).unwrap_or(self.fate);
+            if was_overtaken || fate != self.fate {
+                (self.fate, self.state, self.standing) = (fate, TaskState::Open, Standing::Unknown);
+                self.obstacles = vec![self.about("the switch keeps changing")];
+            }
         }
     }
 
@@ -146,13 +157,13 @@ impl Task {
 
     fn thaw(&mut self) {
         let SurveyedJob { job, ownership, census } = &mut self.surveyed;
-        let may_be_frozen = job.history.freeze.is_some() || job.history_gap.is_some() || has_frozen_cgroup(census);
-        self.obstacles.clear();
-        if may_be_frozen || self.hold.is_some() {
-            let hold = self.hold.get_or_insert_with(|| Hold::noted(job));
-            self.obstacles = hold.release(job, ownership);
+        job.catch_up();
+        let history = &job.history;
+        let is_noted = history.freeze.is_some() || !history.at_work.is_empty() || job.history_gap.is_some();
+        if is_noted || has_frozen_cgroup(census) || self.standing == Standing::Frozen {
+            self.obstacles = hold::release(job, ownership);
             *census = ownership.census();
-            if freeze::unthawed(census, hold.held()) > 0 {
+            if freeze::unthawed(census, &job.history.held) > 0 {
                 return self.standing = Standing::Frozen;
             }
         }
@@ -207,6 +218,7 @@ impl Task {
             processes: census.count().exact().map(|count| count.0),
             ownership: census.method,
             lost: job.is_lost(),
+            held: if standing == Standing::Frozen { 0 } else { freeze::stopped(census).len() },
             obstacles: self.obstacles.clone(),
         }
     }

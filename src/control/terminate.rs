@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::freeze::Freezing;
+use super::freeze::{self, Freezing};
 use super::send;
 use crate::model::{Allowance, Blind, Method, Moment, Pid, ProcessId, Span};
 use crate::process::{Census, Member, Ownership};
@@ -42,6 +42,8 @@ pub struct Termination {
     /// The cgroups of nested jobs, which may have been frozen on their own account.
     nested: Vec<Cgroup>,
     grace: Allowance<Span>,
+    /// Whether it is part of a paused job, whose supervisor will keep stopping it during the grace.
+    was_paused: bool,
     stage: Stage,
     stage_began: Moment,
     /// The process groups that members were in, and how far pids have been checked for orphans.
@@ -57,12 +59,14 @@ pub struct Termination {
 }
 
 impl Termination {
-    pub fn new(owned: Ownership, nested: Vec<Cgroup>, grace: Allowance<Span>) -> Self {
+    pub fn new(mut owned: Ownership, nested: Vec<Cgroup>, grace: Allowance<Span>) -> Self {
+        let was_paused = grace != Allowance::None && let_out(&mut owned, &nested);
         let first = if grace == Allowance::None { Signal::KILL } else { Signal::TERM };
         Self {
             owned,
             nested,
             grace,
+            was_paused,
             stage: Stage::Gathering(Freezing::default(), first),
             stage_began: clock::now(),
             groups: HashSet::new(),
@@ -94,6 +98,10 @@ impl Termination {
             }
             Stage::Grace => {
                 let census = self.survey();
+                freeze::stopped(&census)
+                    .into_iter()
+                    .filter(|_| self.was_paused)
+                    .for_each(|id| _ = send(id, Signal::CONT));
                 if self.is_empty(&census) {
                     status = Status::Vacant;
                 } else if self.grace.is_spent_by(waited) || self.is_beyond_reach(&census) {
@@ -185,4 +193,18 @@ impl Termination {
         }
         if adopted { self.owned.census() } else { census }
     }
+}
+
+/// Takes the members out of any frozen cgroup that holds more than them, where they could not act
+/// on a TERM. They leave it stopped. Says whether they were paused, by that means or by signals.
+fn let_out(owned: &mut Ownership, nested: &[Cgroup]) -> bool {
+    let (census, Ok(procfs)) = (owned.census(), Procfs::get()) else { return false };
+    let is_ours = |cgroup: &Cgroup| nested.iter().chain(owned.cgroup()).any(|own| own.contains(cgroup));
+    let mut was_paused = freeze::is_at_rest(&census);
+    for stat in census.members.iter().map(|member| member.stat).filter(|stat| stat.state != State::Running) {
+        if let Some(outer) = Cgroup::frozen_around(procfs, stat.id.pid).filter(|outer| !is_ours(outer)) {
+            was_paused |= send(stat.id, Signal::STOP).and_then(|()| outer.let_out(stat.id.pid)).is_ok();
+        }
+    }
+    was_paused
 }

@@ -1,4 +1,4 @@
-//! Lifting a pause that has run out.
+//! Ending a pause that has run out or been removed, where no supervisor would.
 
 use std::io;
 
@@ -6,8 +6,10 @@ use jiff::Timestamp;
 
 use super::{agents, settle};
 use crate::model::{Answer, JobName, Span};
-use crate::store::{Journal, StateDir, Switch};
+use crate::store::{Journal, Mode, Pause, StateDir, Switch};
 use crate::sys::detach::{self, Side};
+
+const LOOKS: Span = Span::millis(700);
 
 /// Removes `switch` if its time is up, and journals that.
 pub fn expire(switch: &Switch, name: Option<&JobName>, journal: &Journal) {
@@ -16,22 +18,27 @@ pub fn expire(switch: &Switch, name: Option<&JobName>, journal: &Journal) {
     }
 }
 
-/// Leaves a process behind to lift the pause at `until`. Supervisors would do that for their own
-/// jobs, but there may be none: only lost jobs, frozen agents, or programs that look for the file.
-pub fn leave(dir: &StateDir, name: Option<&JobName>, until: Timestamp, journal: &Journal) -> io::Result<()> {
+/// Leaves a process behind to see `pause` out. Supervisors do that for their own jobs, but nobody
+/// would for lost jobs, frozen agents, or programs that only look for the file.
+pub fn leave(dir: &StateDir, name: Option<&JobName>, pause: &Pause, journal: &Journal) -> io::Result<()> {
     if let Side::Caller(mut detached) = detach::fork()? {
         return io::copy(&mut detached, &mut io::sink()).map(drop);
     }
     _ = detach::release_streams(None);
-    let switch = dir.switch(name);
-    while switch.read().is_ok_and(|pause| pause.is_some_and(|pause| pause.until == Some(until))) {
-        let left = Timestamp::now().duration_until(until).try_into().unwrap_or_default();
-        std::thread::sleep(Span(left).min(Span::secs(1)).0);
-    }
-    expire(&switch, name, journal);
-    if switch.read() == Ok(None) {
-        _ = settle::settle(dir, name);
-        _ = name.is_none().then(|| agents::thaw_all(dir));
+    let (switch, mut last) = (dir.switch(name), Some(pause.clone()));
+    while let Some(pause) = last {
+        let left = pause
+            .next_change()
+            .map(|change| Span(Timestamp::now().duration_until(change).try_into().unwrap_or_default()));
+        std::thread::sleep(left.unwrap_or(LOOKS).min(LOOKS).0);
+        expire(&switch, name, journal);
+        let Ok(now) = switch.read() else { break };
+        if now.as_ref().map(|now| now.mode) != Some(pause.mode) && pause.mode == Mode::Freeze {
+            _ = settle::settle(dir, name);
+            _ = name.is_none().then(|| agents::thaw_all(dir));
+        }
+        // A pause made since this one was lifted has its own watcher, if it needs one.
+        last = now.filter(|now| now.since == pause.since);
     }
     std::process::exit(0)
 }

@@ -77,6 +77,7 @@ pub enum Verdict {
     Refused,
     Failed,
     Ok,
+    Listed,
     Unknown,
     Usage,
 }
@@ -109,6 +110,7 @@ impl Verdict {
             Self::Refused => ("refused", No),
             Self::Failed => ("failed", No),
             Self::Ok => ("ok", Yes),
+            Self::Listed => ("listed", Yes),
             Self::Unknown => ("unknown", Answer::Unknown),
             Self::Usage => ("usage", Answer::Unknown),
         }

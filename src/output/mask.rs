@@ -29,9 +29,12 @@ fn is_name_byte(byte: u8) -> bool {
 }
 
 fn is_secret_name(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_').to_ascii_lowercase();
     let last = name.rsplit(['_', '-', '.']).next().unwrap_or_default();
-    ENDINGS.iter().any(|ending| name.ends_with(ending)) || LAST_WORDS.contains(&last) || name.contains("secret_key")
+    ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || LAST_WORDS.contains(&last)
+        || name.contains("secret_key")
+        || name.ends_with("_pwd")
 }
 
 /// Whether `flag` takes a credential as its next argument, which is `value`.
@@ -43,13 +46,28 @@ fn introduces_secret(flag: &str, value: &str) -> bool {
 
 /// Masks a command line in place.
 pub fn arguments(argv: &mut [String]) {
+    let program = argv.first().and_then(|first| first.rsplit('/').next()).unwrap_or_default();
+    let (attaches_it, follows_it) =
+        (program.starts_with("mysql") || program.starts_with("mariadb"), program == "sshpass");
     for index in (0..argv.len()).rev() {
-        let whole =
-            argv[index].split_once('=').filter(|(flag, value)| flag.starts_with('-') && introduces_secret(flag, value));
-        if index > 0 && introduces_secret(&argv[index - 1], &argv[index]) {
+        // After a shell's `-c`, `TOKEN=X` is only the first word of a script.
+        let is_script = index > 0
+            && argv[index - 1].starts_with('-')
+            && !argv[index - 1].starts_with("--")
+            && argv[index - 1].ends_with('c');
+        let is_assignment =
+            |name: &str| index > 0 && !is_script && name.bytes().all(is_name_byte) && is_secret_name(name);
+        let whole = argv[index]
+            .split_once('=')
+            .filter(|(name, value)| introduces_secret(name, value) || !name.starts_with('-') && is_assignment(name));
+        if index > 0
+            && (introduces_secret(&argv[index - 1], &argv[index]) || follows_it && index == 2 && argv[1] == "-p")
+        {
             argv[index] = MASK.to_owned();
-        } else if let Some((flag, _)) = whole {
-            argv[index] = format!("{flag}={MASK}");
+        } else if let Some((name, _)) = whole {
+            argv[index] = format!("{name}={MASK}");
+        } else if (attaches_it || follows_it && index == 1) && argv[index].len() > 2 && argv[index].starts_with("-p") {
+            argv[index] = format!("-p{MASK}");
         } else if let Cow::Owned(masked) = text(&argv[index]) {
             argv[index] = masked;
         }
@@ -86,6 +104,12 @@ fn secret_at(text: &str, span: Range<usize>) -> Option<Range<usize>> {
             // A header's value runs to the end: `Authorization: Bearer X` has a space in it.
             return Some(value(text, from(tail.trim_start()), &['\n', ',']));
         }
+        // A URL's user with no password, or password with no user, is a token.
+        let in_url = tail.strip_prefix("//").filter(|rest| {
+            rest.starts_with(':')
+                || word.starts_with("http") && rest.split('@').next().is_some_and(|user| !user.contains(':'))
+        });
+        let tail = in_url.unwrap_or(tail);
         let authority = tail.split(['/', ' ', '"', '\'']).next().unwrap_or_default();
         let is_digest = authority.ends_with("@sha256") || authority.contains("@sha256:");
         return authority.rfind('@').filter(|_| !is_digest).map(|length| from(tail)..from(tail) + length);
@@ -136,6 +160,8 @@ mod tests {
             "git clone https://me:HUNTER2@host/repo",
             "psql postgres://me:HUN@TER2HUNTER2@host/db",
             "x me:HUNTER2@host",
+            "x redis://:HUNTER2@host https://HUNTER2@host/repo",
+            "env MYSQL_PWD=HUNTER2 API_KEY_2=HUNTER2 x",
             "x 'https://host/?a=1&access_token=HUNTER2&b=2'",
             r#"x '{"apiKey": "HUNTER2", "n": 1}'"#,
             "x sk-ant-HUNTER2HUNTER2HUNTER2",
@@ -145,6 +171,10 @@ mod tests {
             assert!(!shown.contains("HUN") && shown.contains(MASK), "{shown}");
             assert!(!text(line).contains("HUN"), "{}", text(line));
         }
+        for line in ["mysql -u me -pHUNTER2", "sshpass -p HUNTER2 ssh", "env 'PASSWORD=a HUNTER2;HUNTER2' x"] {
+            assert!(!masked(line).concat().contains("HUN"), "{line}");
+        }
+        assert_eq!(masked("sh -c 'TOKEN=abc ./run'")[2], "TOKEN=*** ./run");
     }
 
     #[test]

@@ -129,7 +129,7 @@ impl Selector {
 }
 
 /// Whether `typed` could be a slip for `real`.
-pub(super) fn resembles(typed: &str, real: &str) -> bool {
+pub fn resembles(typed: &str, real: &str) -> bool {
     let (typed, real) = (typed.to_lowercase(), real.to_lowercase());
     typed.len() > 2 && real.contains(&typed) || strsim::damerau_levenshtein(&typed, &real) <= (typed.len() / 4).min(3)
 }
@@ -195,19 +195,23 @@ fn is_at(procfs: &Procfs, pid: Pid, program: &Program, wanted: &Path) -> Reading
     let real = wanted.canonicalize().ok();
     let same_name =
         |path: &&Path| [Some(wanted), real.as_deref()].iter().flatten().any(|it| it.file_name() == path.file_name());
-    for path in spelled.filter(same_name) {
+    // A script may be reached through a link of any name. The kernel has resolved `exe` already.
+    let may_be_it = |path: &&Path| {
+        same_name(path) || program.kind == Kind::Script && program.path.as_deref().map(Path::new) == Some(path)
+    };
+    for path in spelled.filter(may_be_it) {
         let whole = match procfs.cwd(pid) {
             _ if path.is_absolute() => path.to_owned(),
             // A bare command was found on PATH, and `exe` says where.
             _ if program.kind != Kind::Script && path.components().count() == 1 => continue,
             Ok(cwd) => cwd.join(path),
-            Err(Unread::Gone) => return Ok(false),
+            Err(unread) if unread == Unread::Gone || !same_name(&path) => continue,
             Err(unread) => return Err(unread.of(format_args!("the working directory of pid {pid}"))),
         };
         match (&real, whole.canonicalize()) {
             (Some(real), Ok(theirs)) if *real == theirs => return Ok(true),
             (None, _) if whole.ends_with(wanted.strip_prefix(".").unwrap_or(wanted)) => return Ok(true),
-            (Some(_), Err(_)) if path.is_relative() && program.kind == Kind::Script => {
+            (Some(_), Err(_)) if path.is_relative() && program.kind == Kind::Script && same_name(&path) => {
                 let why = format!("it runs {} from a directory that it has since left", path.display());
                 return Err(Blind::new(format_args!("pid {pid}"), why).fix("ask by file name alone"));
             }

@@ -12,10 +12,10 @@ mod selection;
 mod totals;
 mod units;
 
-pub use matcher::{Reason, Selector};
+pub use matcher::{Reason, Selector, resembles};
 pub use memory::{Footprint, Precision, Share};
 pub use ownership::{Census, Member, Ownership};
 pub use program::{Kind, Program};
 pub use scan::{Process, describe, supervisors};
 pub use selection::{Hit, Purpose, Selection, SurveyedJob};
-pub use units::{Unit, applications};
+pub use units::{Unit, applications, gather_orphans};

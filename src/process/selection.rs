@@ -235,6 +235,14 @@ impl Selection {
             false => format!("it matches no process and no known job; nearest: {}", words::list(near)),
         };
         let fix = "check the selector, or pass --allow-empty if nothing is a fine answer";
+        if let ([only], Ok(dir)) = (&unmatched[..], dir)
+            && only == "--jobs"
+        {
+            return vec![
+                Blind::new(dir.path().display(), "no job is running there")
+                    .fix("pass --allow-empty if that is a fine answer"),
+            ];
+        }
         unmatched.iter().map(|term| Blind::new(term, &why).fix(fix)).collect()
     }
 

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::{Census, Hit, Ownership, Process, Selection, SurveyedJob};
-use crate::model::{Pid, ProcessId};
+use crate::model::{Blind, Gaps, Pid, ProcessId};
 use crate::store::Job;
+use crate::sys::procfs::{Procfs, Stat};
 use crate::sys::role::Role;
 
 /// Programs that exist to hold other programs, and so are not applications of their own.
@@ -73,4 +74,39 @@ pub fn applications(everything: &mut Selection, mut jobs: Vec<SurveyedJob>, narr
         !is_scaffolding && stat.role != Some(Role::Supervisor) && !in_jobs.contains(&stat.id.pid)
     });
     everything.jobs = jobs;
+}
+
+/// Adds to each tree the orphans in any session that it founded, all of which descend from it.
+/// Orphans in a group that it founded may descend from a pipeline's other commands, and are gaps.
+pub fn gather_orphans(units: &mut [Unit], excluded: &[ProcessId]) -> Vec<Blind> {
+    let founded =
+        |unit: &Unit, leader: Option<Pid>| unit.job.is_none() && unit.census.pids().any(|pid| Some(pid) == leader);
+    let leads = |unit: &Unit| unit.census.members.iter().any(|member| founded(unit, member.stat.group));
+    let (true, Ok(procfs)) = (units.iter().any(leads), Procfs::get()) else { return Vec::new() };
+    let mut gaps = Vec::new();
+    let everyone: Vec<Stat> =
+        gaps.keep(procfs.pids()).into_iter().flatten().filter_map(|pid| procfs.stat(pid).ok()).collect();
+    let in_other_session = |stat: &Stat| {
+        everyone.iter().all(|it| Some(it.id.pid) != stat.parent || it.id.pid == Pid::INIT || it.session != stat.session)
+    };
+    let holds_caller =
+        |session| procfs.caller().and_then(|pid| procfs.stat(pid).ok()).is_some_and(|caller| caller.session == session);
+    for unit in units.iter_mut().filter(|unit| leads(unit)) {
+        let outside = everyone
+            .iter()
+            .filter(|it| it.is_alive() && !excluded.contains(&it.id) && unit.census.pids().all(|pid| pid != it.id.pid));
+        for stat in outside.collect::<Vec<_>>() {
+            if founded(unit, stat.session) && !holds_caller(stat.session) {
+                unit.ownership.adopt(stat.id);
+            } else if founded(unit, stat.group) && in_other_session(stat) {
+                let fix = format!("if it is part of {}: fleet stop --pid {}", unit.name, stat.id.pid);
+                gaps.push(
+                    Blind::new(format_args!("pid {}", stat.id.pid), "it is an orphan in the same process group")
+                        .fix(fix),
+                );
+            }
+        }
+        unit.census = unit.ownership.census();
+    }
+    gaps
 }

@@ -12,15 +12,21 @@ use crate::model::{Allowance, Moment, ProcessId, Span};
 pub enum Event {
     /// The first line, so that an emptied file does not read as an uneventful one.
     Registered,
-    /// A freeze is about to begin. `held` are members that someone else had stopped already.
+    /// Someone is about to freeze it, having seen this many thaws. `held` are the members that
+    /// something other than fleet had stopped.
     Freezing {
         at: Moment,
         held: Vec<ProcessId>,
+        thaws: u64,
     },
     /// The supervisor has seen the freeze complete, which a caller in another namespace cannot.
     Frozen,
     Thawed {
         at: Moment,
+    },
+    /// Whoever noted a freeze or a thaw at the moment `ticket` has sent their last signal.
+    Left {
+        ticket: u64,
     },
     /// It was stopped from its terminal, and has been continued.
     Suspended {
@@ -54,7 +60,6 @@ pub enum Driver {
 #[derive(Clone, Debug)]
 pub struct Freeze {
     pub since: Moment,
-    pub held: Vec<ProcessId>,
     pub confirmed: bool,
 }
 
@@ -62,6 +67,11 @@ pub struct Freeze {
 pub struct History {
     pub(super) registered: bool,
     pub freeze: Option<Freeze>,
+    /// The members that the latest freeze found stopped already.
+    pub held: Vec<ProcessId>,
+    /// The tickets of those who have not left.
+    pub at_work: Vec<u64>,
+    pub thaws: u64,
     past_pauses: Vec<Range<Moment>>,
     pub stop: Option<StopRequest>,
     pub helpers: u64,
@@ -72,14 +82,41 @@ impl History {
     pub(super) fn apply(&mut self, event: Event) {
         match event {
             Event::Registered => self.registered = true,
-            Event::Freezing { at, held } => _ = self.freeze.get_or_insert(Freeze { since: at, held, confirmed: false }),
+            Event::Freezing { at, held, thaws } => {
+                // After a thaw that its writer did not see, what it found stopped proves nothing.
+                if self.freeze.is_none() && thaws == self.thaws {
+                    self.held = held;
+                }
+                self.freeze.get_or_insert(Freeze { since: at, confirmed: false });
+                self.at_work.push(at.0);
+            }
             Event::Frozen => self.freeze.iter_mut().for_each(|freeze| freeze.confirmed = true),
-            Event::Thawed { at } => self.past_pauses.extend(self.freeze.take().map(|freeze| freeze.since..at)),
+            Event::Thawed { at } => {
+                self.past_pauses.extend(self.freeze.take().map(|freeze| freeze.since..at));
+                self.thaws += 1;
+                self.at_work.push(at.0);
+            }
+            Event::Left { ticket } => self.at_work.retain(|&other| other != ticket),
             Event::Suspended { from, to } => self.past_pauses.push(from..to),
             Event::Stop(request) => self.stop = Some(request),
             Event::Helper => self.helpers += 1,
             Event::Acknowledged => self.acknowledged = true,
         }
+    }
+
+    /// Events that would bring an empty history to where this one stands.
+    pub(super) fn retold(&self) -> Vec<Event> {
+        let mut events = vec![Event::Registered];
+        events.extend(self.past_pauses.iter().map(|pause| Event::Suspended { from: pause.start, to: pause.end }));
+        if let Some(Freeze { since, .. }) = self.freeze {
+            events.extend([
+                Event::Freezing { at: since, held: self.held.clone(), thaws: 0 },
+                Event::Left { ticket: since.0 },
+            ]);
+        }
+        events.extend(self.stop.clone().map(Event::Stop));
+        events.extend((0..self.helpers).map(|_| Event::Helper));
+        events
     }
 
     pub(super) fn pauses(&self) -> impl Iterator<Item = Range<Moment>> {

@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -108,13 +108,16 @@ impl Job {
 
     /// Records an event for everyone. If that fails it still holds for this copy of the job.
     pub fn note(&mut self, event: Event) -> Reading<()> {
-        let path = self.path.join(EVENTS);
-        let written = file::append(&path, false, &event).map(drop);
-        match file::options().read(true).open(&path) {
-            Ok(events) if written.is_ok() => self.read_events(&events),
-            _ => self.history.apply(event),
+        let written = file::append(&self.path.join(EVENTS), false, &event).map(drop);
+        if written.is_err() || !self.catch_up() {
+            self.history.apply(event);
         }
         written
+    }
+
+    /// Takes in the events that others have appended, and says whether it could.
+    pub fn catch_up(&mut self) -> bool {
+        file::options().read(true).open(self.path.join(EVENTS)).map(|events| self.read_events(&events)).is_ok()
     }
 
     fn read_events(&mut self, mut events: &File) {
@@ -174,6 +177,10 @@ pub struct Registration {
 impl Registration {
     /// Lists a job. It appears complete and locked, or not at all.
     pub fn new(dir: &StateDir, id: JobId, record: Record) -> Reading<Self> {
+        Self::with_history(dir, id, record, &History::default())
+    }
+
+    fn with_history(dir: &StateDir, id: JobId, record: Record, past: &History) -> Reading<Self> {
         let jobs = dir.prepare("jobs")?;
         let (hidden, path) = (jobs.join(format!(".{}", id.supervisor)), jobs.join(id.to_string()));
         let register = || {
@@ -182,7 +189,7 @@ impl Registration {
             if !lock::try_take(&events)? {
                 return Err(io::ErrorKind::ResourceBusy.into());
             }
-            events.write_all(&file::encode(&Event::Registered))?;
+            events.write_all(&past.retold().iter().flat_map(file::encode).collect::<Vec<u8>>())?;
             file::create(&hidden.join(RECORD), &record)?;
             fs::rename(&hidden, &path).map(|()| events)
         };
@@ -201,14 +208,22 @@ impl Registration {
             events_read: 0,
         };
         let mut registration = Self { job, record, events };
-        registration.refresh();
+        registration.refresh(dir);
         Ok(registration)
     }
 
-    /// Takes in the events that others have appended.
-    pub fn refresh(&mut self) {
-        if !self.events.metadata().is_ok_and(|file| file.len() == self.job.events_read) {
-            self.job.read_events(&self.events);
+    /// Takes in the events that others have appended, and lists the job again if its files were deleted.
+    pub fn refresh(&mut self, dir: &StateDir) {
+        match self.events.metadata() {
+            Ok(file) if file.nlink() == 0 && dir.path().parent().is_some_and(Path::exists) => {
+                _ = fs::remove_dir_all(&self.job.path);
+                if let Ok(again) = Self::with_history(dir, self.job.id.clone(), self.record.clone(), &self.job.history)
+                {
+                    *self = again;
+                }
+            }
+            Ok(file) if file.len() == self.job.events_read => {}
+            _ => self.job.read_events(&self.events),
         }
     }
 

@@ -28,19 +28,51 @@ pub struct Pause {
     pub reason: Option<String>,
     pub mode: Mode,
     pub until: Option<Timestamp>,
+    /// When a freeze gives way to a drain that outlasts it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frozen_until: Option<Timestamp>,
 }
 
 impl Pause {
     /// The two as one pause, at least as strong and as long as each.
     pub fn merge(self, later: Self) -> Self {
+        let (until, frozen_until) = (self.end().max(later.end()), self.thaw().max(later.thaw()));
         let (by, reason) = if later.reason.is_some() { (later.by, later.reason) } else { (self.by, self.reason) };
-        let until = self.until.zip(later.until).map(|(a, b)| a.max(b));
-        Self { since: self.since, by, reason, mode: self.mode.max(later.mode), until }
+        let (mode, frozen_until) = (self.mode.max(later.mode), frozen_until.filter(|&thaw| thaw < until));
+        Self {
+            since: self.since,
+            by,
+            reason,
+            mode,
+            until: Some(until).filter(|&until| until < Timestamp::MAX),
+            frozen_until,
+        }
     }
 
     /// Whether it is at least as strong and as long as `other`.
     pub fn covers(&self, other: &Self) -> bool {
-        self.mode >= other.mode && self.until.is_none_or(|until| other.until.is_some_and(|theirs| until >= theirs))
+        self.end() >= other.end() && self.thaw() >= other.thaw()
+    }
+
+    fn end(&self) -> Timestamp {
+        self.until.unwrap_or(Timestamp::MAX)
+    }
+
+    /// When its freeze ends, if it is one.
+    fn thaw(&self) -> Option<Timestamp> {
+        (self.mode == Mode::Freeze).then(|| self.frozen_until.unwrap_or(self.end()))
+    }
+
+    /// When it next changes by itself.
+    pub fn next_change(&self) -> Option<Timestamp> {
+        self.frozen_until.or(self.until)
+    }
+
+    fn brought_up_to_date(self) -> Self {
+        match self.frozen_until {
+            Some(thaw) if thaw <= Timestamp::now() => Self { mode: Mode::Drain, frozen_until: None, ..self },
+            _ => self,
+        }
     }
 
     fn has_expired(&self) -> bool {
@@ -106,7 +138,8 @@ impl Switch {
         let Some(found) = found else { return Ok(None) };
         let touched =
             found.modified().ok().and_then(|time| Timestamp::try_from(time).ok()).unwrap_or_else(Timestamp::now);
-        let ours = (found.is_file() && found.len() < 1 << 20).then(|| file::read::<Pause>(path).ok()).flatten();
+        let ours = (found.is_file() && found.len() < 1 << 20).then(|| file::read(path).ok()).flatten();
+        let ours = ours.map(|pause: Option<Pause>| pause.map(Pause::brought_up_to_date));
         Ok(match ours {
             Some(None) => None,
             // Touching a pause that has run out pauses again.
@@ -115,7 +148,7 @@ impl Switch {
             }
             _ => {
                 let since = crate::sys::clock::whole_seconds(touched);
-                Some(Pause { since, by: None, reason: None, mode: Mode::Freeze, until: None })
+                Some(Pause { since, by: None, reason: None, mode: Mode::Freeze, until: None, frozen_until: None })
             }
         })
     }

@@ -56,7 +56,10 @@ impl Cgroup {
 
     /// The job cgroups that the caller is in, innermost first.
     pub fn around_caller(procfs: &Procfs) -> Vec<Self> {
-        let pid = super::own_pid();
+        Self::around(procfs, super::own_pid())
+    }
+
+    fn around(procfs: &Procfs, pid: Pid) -> Vec<Self> {
         let in_job = procfs.cgroup_name(pid).is_some_and(|name| name.contains(PREFIX));
         let Some(own) = in_job.then(|| procfs.cgroup_of(pid)).flatten() else { return Vec::new() };
         own.ancestors().filter(|path| is_a_jobs(path)).map(|path| Self { path: path.to_owned() }).collect()
@@ -79,6 +82,20 @@ impl Cgroup {
     /// Moves the caller to the cgroup above this one, out of reach of its freeze and its kill.
     pub fn step_out(&self) -> Reading<()> {
         write(&self.path.with_file_name("cgroup.procs"), "0")
+    }
+
+    /// The outermost job cgroup around a process that is frozen, if any is.
+    pub fn frozen_around(procfs: &Procfs, pid: Pid) -> Option<Self> {
+        Self::around(procfs, pid).into_iter().rfind(|cgroup| cgroup.is_frozen() == Ok(Some(true)))
+    }
+
+    /// Moves a frozen process to the cgroup above this one. It cannot exit first, so its pid is its own.
+    pub fn let_out(&self, pid: Pid) -> Reading<()> {
+        write(&self.path.with_file_name("cgroup.procs"), &pid.to_string())
+    }
+
+    pub fn contains(&self, other: &Self) -> bool {
+        other.path.starts_with(&self.path)
     }
 
     pub fn occupants(&self) -> Reading<Occupants> {

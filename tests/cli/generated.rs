@@ -30,14 +30,19 @@ fn man_page(command: &Command, see_also: &str) -> Vec<u8> {
     page
 }
 
+/// Every command, those inside others included.
+fn commands(parent: &Command) -> Vec<&Command> {
+    parent.get_subcommands().flat_map(|command| [vec![command], commands(command)].concat()).collect()
+}
+
 fn generate() -> BTreeMap<String, Vec<u8>> {
     let mut fleet = fleet::definition().disable_help_subcommand(true);
     fleet.build();
     let pages: Vec<String> = fleet.get_subcommands().map(|command| format!("fleet-{command}(1)")).collect();
     let mut files = BTreeMap::from([("man/fleet.1".to_owned(), man_page(&fleet, &pages.join(", ")))]);
-    files.extend(
-        fleet.get_subcommands().map(|command| (format!("man/fleet-{command}.1"), man_page(command, "fleet(1)"))),
-    );
+    for command in commands(&fleet) {
+        files.insert(format!("man/{}.1", command.get_display_name().unwrap()), man_page(command, "fleet(1)"));
+    }
     for (shell, file) in [(Shell::Bash, "fleet.bash"), (Shell::Zsh, "_fleet"), (Shell::Fish, "fleet.fish")] {
         clap_complete::generate(shell, &mut fleet, "fleet", files.entry(format!("completions/{file}")).or_default());
     }
@@ -66,10 +71,10 @@ fn man_pages_and_completions_are_current() {
 fn every_example_in_the_help_is_a_valid_command_line() {
     let mut fleet = fleet::definition().disable_help_subcommand(true);
     fleet.build();
-    let examples: String = fleet
-        .get_subcommands()
+    let examples: String = commands(&fleet)
+        .into_iter()
         .chain([&fleet])
-        .map(|command| closing_sections(command)[0].replace("\\\n", "") + "\n")
+        .map(|command| closing_sections(command)[0].replace(" \\\n      ", " ") + "\n")
         .collect();
     for line in examples.lines().map(str::trim).filter(|line| line.starts_with("fleet ")) {
         let command = ["  ", " && ", " | "].iter().fold(line, |line, end| line.split(end).next().unwrap());

@@ -13,7 +13,7 @@ fn every_action_is_journalled_refusals_included() {
         // The supervisor may see the switch before the command has got to its job.
         entries.as_array_mut().unwrap().retain(|entry| entry["action"] != "freeze" && entry["action"] != "thaw");
         assert_eq!(column(&entries, "action"), json!(["run", "pause", "run", "resume", "stop", "end", "stop"]));
-        assert_eq!(column(&entries, "ok"), json!([true, true, false, true, null, false, true]));
+        assert_eq!(column(&entries, "ok"), json!([true, true, false, true, null, true, true]));
         assert!(
             entries[1]["detail"].as_str().unwrap().contains("lunch")
                 && entries[1]["time"].as_str().unwrap().ends_with('Z')

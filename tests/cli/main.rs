@@ -2,6 +2,7 @@
 //! made-up process tables. `support` explains both.
 
 mod budget;
+mod config;
 mod gate;
 mod generated;
 mod log;
@@ -16,3 +17,4 @@ mod stop;
 mod support;
 mod terminal;
 mod wait;
+mod watches;

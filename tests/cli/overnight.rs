@@ -46,7 +46,7 @@ fn a_night_is_seen_measured_paused_and_stopped() {
         w.await_file("burnt");
         w.await_file("profile/DevToolsActivePort");
         until("the browser has a renderer", || w.json("ps night", 0).to_string().contains("--type=renderer"));
-        assert_eq!(w.eventually("stalled", 0)["evidence"]["jobs_with_heartbeat"], 1);
+        assert_eq!(w.eventually("stalled", 0)["summary"], "1 job, 1 watched for a heartbeat");
 
         // Paused, the job holds still for comparing with independent counts.
         assert_eq!(w.json("pause", 0)["jobs"][0]["state"], "frozen");

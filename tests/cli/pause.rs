@@ -276,3 +276,52 @@ fn a_bare_name_is_refused_rather_than_taken_for_the_whole_fleet() {
     w.fleet("resume night").code(2).stderr(contains("fleet resume --job night"));
     w.json("gate", 1);
 }
+
+#[test]
+fn racing_pauses_and_resumes_never_leave_a_job_frozen() {
+    everywhere(|w| {
+        w.job("night", "python3 worker.py a & python3 worker.py b");
+        for _ in 0..15 {
+            w.assert_moving("a b");
+            w.sh("fleet pause & fleet resume & fleet pause & fleet resume & fleet pause; wait");
+            w.json("resume", 0);
+        }
+        w.assert_moving("a b");
+    });
+}
+
+#[test]
+fn a_timed_freeze_gives_way_to_the_drain_beneath_it() {
+    isolated(|w| {
+        w.job("night", "python3 worker.py a");
+        w.worker("a");
+        w.json("pause --drain", 0);
+        assert_eq!(w.json("pause --for 2s", 0)["jobs"][0]["state"], "frozen");
+        w.assert_moving("a");
+        assert_eq!(w.json("gate", 1)["pause"]["mode"], "drain");
+    });
+}
+
+#[test]
+fn rm_also_thaws_what_has_no_supervisor() {
+    everywhere(|w| {
+        w.sh("cp worker.py claude").success();
+        w.background("python3 claude agent");
+        let supervisor = w.job("night", "exec python3 worker.py a");
+        w.assert_moving("a agent");
+        w.kill_supervisor(supervisor);
+        w.json("pause --agents", 0);
+        fs::remove_file(w.state("pause")).unwrap();
+        w.assert_moving("a agent");
+    });
+}
+
+#[test]
+fn a_mistyped_name_is_not_a_pause() {
+    isolated(|w| {
+        w.job("night", "sleep 200");
+        assert_eq!(w.json("pause --job nihgt", 3)["blind"][0]["fix"], "did you mean --job night?");
+        w.json("resume --job nigt", 3);
+        w.json("pause --job something-new", 0);
+    });
+}

@@ -31,6 +31,10 @@ fn finds_a_script_however_python_was_spelled_and_nothing_that_only_mentions_it()
             assert_eq!(pids(w, name), json!([worker]), "{name}");
         }
         w.write("elsewhere/worker.py", "");
+        w.sh("cp worker.py elsewhere/real.py; ln -s elsewhere/real.py current.py").success();
+        let linked = w.background("python3 current.py linked");
+        w.worker("linked");
+        assert_eq!(pids(w, "elsewhere/real.py"), json!([linked]));
         for name in ["work", "orker.py", "elsewhere/worker.py", "python2", "worker.py --arg b", "worker.py --cwd /"] {
             w.json(&format!("ps {name}"), 1);
         }

@@ -62,7 +62,7 @@ fn could_not_tell_is_coloured_on_request_and_never_quiet() {
 fn state_is_private_and_holds_no_argument_or_environment() {
     everywhere(|w| {
         w.sh("umask 0; API=HUNTER2 fleet run --detach -- python3 worker.py a 0 HUNTER2; fleet pause --reason TOKEN=HUNTER2").success();
-        w.sh("fleet run --on-pause ignore 'nope --key HUNTER2'; fleet stop --match 'HUNTER2[x]'; fleet stop sleep --arg HUNTER2").code(3);
+        w.sh("fleet run --on-pause ignore 'nope --key HUNTER2'; fleet run --on-pause ignore A=HUNTER2 x; fleet stop --match 'HUNTER2[x]'; fleet stop sleep --arg HUNTER2").code(3);
         w.sh("! grep -r HUNTER2 .local && ! find .local/state/fleet -perm /077 | grep .").success();
     });
 }

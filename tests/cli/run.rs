@@ -7,6 +7,8 @@ fn streams_and_exit_codes_are_the_commands() {
         w.fleet("run -- sh -c 'kill -USR1 $$'").code(138);
         w.fleet("run no-such-command").code(127).stdout("").stderr(contains("no such file"));
         w.fleet("run /etc/passwd").code(126);
+        w.write("crlf.sh", "#!/bin/sh\r\n");
+        w.fleet("run ./crlf.sh").code(126).stderr(contains("interpreter"));
         w.json("run --detach no-such-command", 127);
         w.sh("fleet run yes | head -1; exit ${PIPESTATUS[0]}").code(141).stderr("");
         w.sh("fleet run -- sh -c 'echo 3 >&3' 3>&1").stdout("3\n");
@@ -171,5 +173,17 @@ fn any_name_stays_inside_the_state_directory() {
         w.json("pause --job ../../../../x", 0);
         w.json("stop --job ../../../../x", 0);
         w.sh("find . -name 'x*' | grep .").code(1);
+    });
+}
+
+#[test]
+fn a_job_whose_files_are_deleted_lists_itself_again() {
+    everywhere(|w| {
+        w.job("night", "exec python3 worker.py a");
+        let worker = w.worker("a");
+        w.sh("rm -rf .local/state/fleet");
+        w.eventually("ps --jobs", 0);
+        w.json("stop --jobs", 0);
+        assert!(!is_alive(worker));
     });
 }

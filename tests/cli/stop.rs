@@ -96,7 +96,12 @@ fn a_jobs_name_means_only_the_job() {
         w.background("python3 worker.py bystander");
         w.json("run --detach -- python3 worker.py a", 0);
         let (member, _) = (w.worker("a"), w.worker("bystander"));
-        w.json("stop worker.py", 0);
+        assert!(
+            w.json("stop worker.py", 0)["summary"]
+                .as_str()
+                .unwrap()
+                .ends_with("1 process of that name outside the job NOT stopped")
+        );
         assert!(!is_alive(member));
         w.fleet("stop worker.py").success().stdout(contains("left alone"));
         w.assert_moving("bystander");
@@ -245,5 +250,49 @@ fn if_over_stops_only_what_is_proven_over() {
         assert_eq!(w.json("stop --jobs --if-over 50M --for 1h", 0)["verdict"], "unneeded");
         assert_eq!(w.json("stop --jobs --if-over 50M", 0)["verdict"], "stopped");
         assert_eq!(workers.map(is_alive), [false, true]);
+    });
+}
+
+#[test]
+fn an_abandoned_stop_leaves_the_switch_and_the_limits_in_force() {
+    everywhere(|w| {
+        w.job("night --max-time 6s --grace 0.1s", "exec python3 worker.py a 0 stubborn");
+        let worker = w.worker("a");
+        let stopper = w.background("fleet stop night --grace unlimited");
+        until("the stop is journalled", || w.journal().contains("asked to stop"));
+        signal(stopper, "KILL");
+        assert_eq!(w.json("ps night", 0)["jobs"][0]["state"], "stopping");
+        std::fs::write(w.state("pause"), "").unwrap();
+        until("it is frozen", || w.are_still("a"));
+        std::fs::remove_file(w.state("pause")).unwrap();
+        until("its limit has ended it", || !is_alive(worker));
+    });
+}
+
+#[test]
+fn part_of_a_paused_job_gets_its_term_and_the_rest_stays_frozen() {
+    everywhere(|w| {
+        w.write(
+            "polite.sh",
+            "trap 'sleep 1; echo term > $1.heard; exit' TERM; echo 1 > $1.up; while :; do sleep 0.05; done",
+        );
+        w.job("outer", "fleet run --name inner -- sh polite.sh nested & sh polite.sh member & python3 worker.py a");
+        _ = ["nested.up", "member.up", "a.ticks"].map(|file| w.await_file(file));
+        w.json("pause", 0);
+        w.json("stop inner --grace 1m", 0);
+        w.json("stop polite.sh --grace 1m", 0);
+        assert_eq!([w.read("nested.heard"), w.read("member.heard")], ["term\n"; 2]);
+        assert!(w.are_still("a"));
+    });
+}
+
+#[test]
+fn a_tree_takes_along_the_orphans_of_a_session_that_it_founded() {
+    isolated(|w| {
+        w.write("founder.sh", "(python3 worker.py orphan &); sleep 200");
+        w.background("setsid sh founder.sh");
+        let orphan = w.worker("orphan");
+        w.json("stop founder.sh", 0);
+        assert!(!is_alive(orphan));
     });
 }

@@ -40,7 +40,8 @@ impl<'a> Terminal<'a> {
 fn typing_and_job_control_work_as_without_fleet() {
     everywhere(|w| {
         let Some(terminal) = Terminal::open(w, 100) else { return };
-        terminal.enter("fleet run -- sh -c 'read line; echo $line > typed; exec python3 worker.py a'");
+        terminal.enter("fleet run -- sh -c 'echo 1 > up; read line; echo $line > typed; exec python3 worker.py a'");
+        w.await_file("up");
         terminal.enter("hello");
         assert_eq!(w.await_file("typed"), "hello\n");
         w.worker("a");

@@ -90,7 +90,7 @@ impl Args {
         let mut words: Vec<String> = self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         // A whole command line given as one word would otherwise put its arguments on record.
         if !Path::new(&self.command[0]).exists() {
-            words[0] = words[0].split_whitespace().next().unwrap_or_default().to_owned();
+            words[0] = words[0].split(|c: char| c.is_whitespace() || c == '=').next().unwrap_or_default().to_owned();
         }
         let program = Program::of_command(words).label().to_owned();
         Ok(Plan {

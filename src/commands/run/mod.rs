@@ -96,7 +96,7 @@ pub fn run(args: Args, given: &clap::ArgMatches, cx: &Context) -> u8 {
             };
             (file, outcome)
         }
-        Err(blind) => (ReportFile(None), Err(blind.into())),
+        Err(blind) => (ReportFile(None), Err(Refusal::Failed(blind))),
     };
     outcome.unwrap_or_else(|refusal| {
         if let (Refusal::NotFound(_) | Refusal::CannotRun(_), Ok(dir)) = (&refusal, cx.dir()) {
@@ -126,6 +126,7 @@ fn refused(name: &JobName, refusal: Refusal) -> (Report<Body>, u8) {
             (not_started(Verdict::Refused).note(format!("job {outer} is being stopped")), 75, true)
         }
         Refusal::Fault(cause) => (not_started(Verdict::Unknown).blind([cause]), 125, true),
+        Refusal::Failed(cause) => (not_started(Verdict::Failed).because(cause), 125, true),
         Refusal::CannotRun(cause) => (not_started(Verdict::Failed).because(cause), 126, true),
         Refusal::NotFound(cause) => (not_started(Verdict::Failed).because(cause), 127, true),
     };
@@ -136,7 +137,7 @@ fn refused(name: &JobName, refusal: Refusal) -> (Report<Body>, u8) {
 /// Forks a supervisor, and returns as soon as it says how the start went.
 fn detached(mut plan: Plan, output: Option<&Path>, file: &ReportFile, cx: &Context) -> Result<u8, Refusal> {
     let cannot_detach = |error| Blind::new("cannot detach", words::cause(&error));
-    let (log, path) = cx.dir_to_act_on()?.open_output(&plan.name, output)?;
+    let (log, path) = cx.dir_to_act_on()?.open_output(&plan.name, output).map_err(Refusal::Failed)?;
     plan.output = Some(path.display().to_string());
     // Found now, while the chain of ancestors is still whole.
     cx.enclosing()?;

@@ -8,7 +8,7 @@ mod switching;
 pub use ceilings::CeilingArgs;
 pub use runs::{RunRow, RunState};
 pub use selector::{EmptyArgs, SelectorArgs};
-pub use switching::{JobRow, describe_pause, method_notes};
+pub use switching::{JobRow, describe_pause, method_notes, mistyped};
 
 use crate::model::Answer;
 

@@ -12,6 +12,7 @@ pub enum RunState {
     Running,
     Paused,
     Lingering,
+    Stopping,
     Lost,
     Ended,
 }
@@ -20,6 +21,7 @@ impl RunState {
     pub fn of(job: &Job) -> Self {
         match job.record.as_ref().map(|record| record.phase) {
             _ if job.is_lost() => Self::Lost,
+            _ if job.history.stop.is_some() => Self::Stopping,
             _ if job.ancestors().iter().chain([job]).any(|it| it.history.freeze.is_some()) => Self::Paused,
             Ok(Phase::Lingering { .. }) => Self::Lingering,
             _ => Self::Running,
@@ -31,6 +33,7 @@ impl RunState {
             Self::Running => "running",
             Self::Paused => "paused",
             Self::Lingering => "lingering",
+            Self::Stopping => "stopping",
             Self::Lost => "lost",
             Self::Ended => "ended",
         }

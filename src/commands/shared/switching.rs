@@ -5,9 +5,10 @@ use serde::Serialize;
 
 use super::cell;
 use crate::control::settle::{Settled, Standing};
-use crate::model::{JobName, Method, Span, words};
+use crate::model::{Blind, JobName, Method, Span, words};
 use crate::output::{Column, Table};
-use crate::store::{Mode, Pause};
+use crate::process::resembles;
+use crate::store::{Mode, Pause, StateDir};
 
 #[derive(Serialize)]
 pub struct JobRow {
@@ -62,7 +63,19 @@ pub fn describe_pause(pause: &Pause) -> String {
     let mut text =
         format!("{} {}", if pause.mode == Mode::Drain { "draining since" } else { "paused" }, super::ago(pause.since));
     text.extend(pause.by.iter().map(|by| format!(" by {by}")));
+    text.extend(pause.frozen_until.map(|thaw| format!(", frozen for another {} and then draining", left(thaw))));
     text.extend(pause.until.map(|until| format!(", for another {}", left(until))));
     text.extend(pause.reason.iter().map(|reason| format!(": {reason}")));
     text
+}
+
+/// A gap if no job has this name and one has a name very like it.
+pub fn mistyped(name: &JobName, dir: &StateDir) -> Option<Blind> {
+    let mut known: Vec<JobName> = dir.job_ids().into_iter().flatten().map(|id| id.name).collect();
+    known.extend(dir.run_names().into_iter().flatten());
+    let near = known.iter().find(|other| resembles(name.as_str(), other.as_str())).filter(|_| !known.contains(name))?;
+    Some(
+        Blind::new(format_args!("--job {name}"), "no job of that name has run")
+            .fix(format!("did you mean --job {}?", near.quoted())),
+    )
 }

@@ -29,7 +29,9 @@ pub enum Refusal {
     Stopping(JobName),
     NotFound(Blind),
     CannotRun(Blind),
-    /// Fleet failed, or could not tell whether the job may start.
+    /// Something that was asked for cannot be done.
+    Failed(Blind),
+    /// Fleet could not tell whether the job may start.
     Fault(Blind),
 }
 
@@ -83,8 +85,8 @@ pub fn start<'a>(
         course,
         ending: None,
         leftovers_due,
-        hold: None,
-        pause: None,
+        unjournalled_stop: None,
+        pausing: Default::default(),
         meter,
         relay,
         output,
@@ -201,14 +203,21 @@ fn spawn(
         None | Some(Err(Failure::Fork(_))) => launch.spawn(None),
         Some(spawned) => spawned,
     };
-    let cannot_run = |why| match plan.command[0].to_string_lossy().split_once(char::is_whitespace) {
-        Some((first, _)) => Blind::new(format_args!("cannot run {first} ..."), why)
-            .fix("give the command and its arguments as separate words, or use sh -c"),
-        None => Blind::new(format_args!("cannot run {}", plan.command[0].display()), why),
+    let word = plan.command[0].to_string_lossy();
+    let is_there = word.contains('/') && plan.directory.clone().unwrap_or_default().join(&plan.command[0]).exists();
+    // What follows a space or `=` is an argument or a value, and must not reach the journal.
+    let cannot_run = |why: String| match word.find(|c: char| c.is_whitespace() || c == '=').filter(|_| !is_there) {
+        Some(end) => Blind::new(format_args!("cannot run {}...", &word[..end]), why)
+            .fix("give the command and its arguments as separate words, and variables with --env"),
+        None => Blind::new(format_args!("cannot run {word}"), why),
     };
     match spawned {
         Ok(pid) => Ok((pid, tap.map(output::Tap::watch))),
         Err(Failure::Fork(error)) => Err(Refusal::Fault(cannot_run(words::cause(&error)))),
+        Err(Failure::Exec(error)) if error.kind() == ErrorKind::NotFound && is_there => Err(Refusal::CannotRun(
+            cannot_run("the interpreter that it names does not exist".to_owned())
+                .fix("check its first line, and for CRLF line ends"),
+        )),
         Err(Failure::Exec(error)) if error.kind() == ErrorKind::NotFound => {
             Err(Refusal::NotFound(cannot_run(words::cause(&error))))
         }

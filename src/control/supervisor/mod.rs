@@ -12,7 +12,6 @@ use std::ffi::OsString;
 
 pub use launch::{Refusal, start};
 
-use super::hold::Hold;
 use super::stop::Enclosed;
 use super::terminate::{Status as Progress, Termination};
 use crate::model::{
@@ -82,10 +81,9 @@ pub struct Supervisor<'a> {
     course: Course,
     /// Why it is being ended, in short and in words.
     ending: Option<(Ending, String)>,
+    unjournalled_stop: Option<StopRequest>,
     leftovers_due: Moment,
-    hold: Option<Hold>,
-    /// The fleet's pause, while the job is frozen under it.
-    pause: Option<crate::store::Pause>,
+    pausing: pausing::Pausing,
     meter: meter::Meter,
     relay: relay::Relay,
     output: Option<output::Watch>,
@@ -110,7 +108,7 @@ impl Supervisor<'_> {
 
     pub fn supervise(mut self) -> Finished {
         while !self.collect() {
-            self.registration.refresh();
+            self.registration.refresh(self.dir);
             let nap = self.advance();
             if let Some((signal, sender)) = self.inbox.next(nap) {
                 self.receive(signal, sender);
@@ -148,27 +146,44 @@ impl Supervisor<'_> {
         if let (Course::Running, Some(request)) = (&self.course, self.registration.job.history.stop.clone()) {
             self.heed(request);
         }
+        let mut due = now + TICK;
         match &mut self.course {
-            Course::Yielding(until) if now < *until => return TICK,
-            Course::Yielding(_) => self.terminate(Allowance::None),
+            Course::Yielding(until) if now >= *until => self.terminate(Allowance::None),
             Course::Terminating(termination, _) => match termination.step() {
                 Progress::Stuck => self.give_up(),
-                Progress::Working | Progress::Vacant => return termination.gap(),
+                Progress::Working | Progress::Vacant => due = now + termination.gap(),
             },
-            Course::Running | Course::Outlasted => {}
+            Course::Running | Course::Yielding(_) | Course::Outlasted => {}
         }
-        let mut due = self.follow_switch().min(now + TICK);
+        let was_terminating = matches!(self.course, Course::Terminating(..));
+        due = due.min(self.follow_switch());
         if let Some(output) = &mut self.output {
             output.check(&self.registration.job);
         }
-        if matches!(self.course, Course::Running) && self.hold.is_none() {
-            due = due.min(self.mirror_stop()).min(self.tend_leftovers()).min(self.measure());
+        match self.course {
+            _ if self.is_frozen() && !self.pausing.overridden => {}
+            Course::Running => due = due.min(self.mirror_stop()).min(self.tend_leftovers()).min(self.measure()),
+            Course::Yielding(until) => due = due.min(until).min(self.note_slow_stop()).min(self.measure()),
+            Course::Terminating(..) | Course::Outlasted => {}
         }
-        if matches!(self.course, Course::Terminating(..)) { Span::ZERO } else { due - clock::now() }
+        if matches!(self.course, Course::Terminating(..)) && !was_terminating { Span::ZERO } else { due - clock::now() }
+    }
+
+    /// Journals a stop that is taking a while, whose caller may never come to do so.
+    fn note_slow_stop(&mut self) -> Moment {
+        let is_slow = |request: &mut StopRequest| clock::now() - request.at > Span::secs(1);
+        if let Some(request) = self.unjournalled_stop.take_if(is_slow) {
+            let grace = request.grace.most().map_or("unlimited".to_owned(), |grace| grace.to_string());
+            let detail = format!("asked to stop by {}, and still running; its grace is {grace}", request.by);
+            self.voice.journal.record("stop", Answer::Yes, Some(&self.plan.name), detail);
+        }
+        Moment::NEVER
     }
 
     fn heed(&mut self, request: StopRequest) {
         self.ending = Some((Ending::Stop, format!("stopped by {}", request.by)));
+        self.override_pause();
+        self.unjournalled_stop = Some(request.clone());
         match request.driver {
             Driver::Supervisor => self.terminate(request.grace),
             Driver::Caller => {
@@ -178,15 +193,17 @@ impl Supervisor<'_> {
         }
     }
 
-    /// Ends the job for a reason of the supervisor's own, unless it is being ended already.
+    /// Ends the job for a reason of the supervisor's own, unless it is doing so already. Another
+    /// caller's long grace does not outlast a limit.
     fn end(&mut self, ending: Ending, why: String) {
-        if matches!(self.course, Course::Running) {
-            self.ending = Some((ending, why));
+        if matches!(self.course, Course::Running | Course::Yielding(_)) {
+            self.ending.get_or_insert((ending, why));
             self.terminate(self.plan.grace);
         }
     }
 
     fn terminate(&mut self, grace: Allowance<Span>) {
+        self.override_pause();
         let job = &self.registration.job;
         let request =
             StopRequest { at: clock::now(), by: format!("job {}", job.name()), grace, driver: Driver::Caller };
@@ -251,7 +268,7 @@ impl Supervisor<'_> {
     }
 
     fn finish(mut self) -> Finished {
-        self.registration.refresh();
+        self.registration.refresh(self.dir);
         let status = self.status.unwrap_or(Status::Exited(125));
         let requested =
             self.registration.job.history.stop.as_ref().map(|it| (Ending::Stop, format!("stopped by {}", it.by)));
@@ -298,7 +315,7 @@ impl Supervisor<'_> {
         let journal = &self.voice.journal;
         journal.write(&Entry {
             run: Some(run.clone()),
-            ..journal.entry("end", (code == 0).into(), Some(&run.name), summary.clone())
+            ..journal.entry("end", (code == 0 || ending == Ending::Stop).into(), Some(&run.name), summary.clone())
         });
         if let Err(blind) = self.dir.save_run(&run) {
             (self.voice.problem)(&blind.to_string());

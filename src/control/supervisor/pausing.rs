@@ -1,27 +1,48 @@
 //! Following the switch.
 
-use super::Supervisor;
+use super::{Course, Supervisor};
 use crate::check::admission::{self, Fate};
-use crate::control::hold::Hold;
-use crate::control::timer;
+use crate::control::hold::{self, Hold};
+use crate::control::{freeze, timer};
 use crate::model::{Answer, Moment};
-use crate::store::{Event, Job};
+use crate::store::{Event, Job, Pause};
 use crate::sys::clock;
 
+#[derive(Default)]
+pub(super) struct Pausing {
+    hold: Option<Hold>,
+    /// The fleet's pause, while the job is frozen under it.
+    pause: Option<Pause>,
+    /// Whether the job is being ended in spite of a pause, which then must not freeze it again.
+    pub(super) overridden: bool,
+}
+
 impl Supervisor<'_> {
+    pub(super) fn is_frozen(&self) -> bool {
+        self.pausing.hold.is_some() || self.registration.job.history.freeze.is_some()
+    }
+
+    /// Lets an ending that begins now run its course under any pause that is in force now.
+    pub(super) fn override_pause(&mut self) {
+        self.pausing.overridden = admission::fate_of(&self.registration.job, self.dir) == Ok(Fate::Freeze);
+    }
+
     /// Freezes or thaws the job as the switch asks, and says when to come back if that is soon.
     pub(super) fn follow_switch(&mut self) -> Moment {
-        let job = &self.registration.job;
         // A switch that cannot be read changes nothing, in either direction.
-        let wants_freeze = match admission::fate_of(job, self.dir) {
+        let wants_freeze = match admission::fate_of(&self.registration.job, self.dir) {
             Ok(fate) => fate == Fate::Freeze,
             Err(blind) => {
                 self.cannot_tell("the switch is not being followed", blind);
                 return Moment::NEVER;
             }
         };
-        let is_frozen = self.hold.is_some() || job.history.freeze.is_some();
-        if !wants_freeze && !is_frozen || self.is_covered() {
+        self.pausing.overridden &= wants_freeze && !matches!(self.course, Course::Outlasted);
+        if !wants_freeze && !self.is_frozen() {
+            self.pausing.pause = None;
+            return Moment::NEVER;
+        }
+        if self.pausing.overridden || self.is_covered() {
             return Moment::NEVER;
         }
         if wants_freeze { self.freeze() } else { self.thaw() }
@@ -33,39 +54,49 @@ impl Supervisor<'_> {
         self.registration.job.ancestors().iter().any(|outer| outer.history.freeze.is_some() || will_freeze(outer))
     }
 
-    /// Goes on checking a frozen job, since anyone may continue a stopped process.
     fn freeze(&mut self) -> Moment {
-        self.pause = self.pause.take().or_else(|| self.dir.switch(None).read().ok().flatten());
-        let job = &mut self.registration.job;
-        if job.history.freeze.is_none() {
-            self.hold = None;
-            self.voice.journal.record("freeze", Answer::Yes, Some(&self.plan.name), "the switch is set".to_owned());
+        let (job, pausing) = (&mut self.registration.job, &mut self.pausing);
+        pausing.pause = pausing.pause.take().or_else(|| self.dir.switch(None).read().ok().flatten());
+        match &job.history.freeze {
+            // Anyone may continue a stopped process, so a frozen job is looked at again and again.
+            Some(freeze) if freeze.confirmed && pausing.hold.is_none() && freeze::is_at_rest(&self.owned.census()) => {
+                return Moment::NEVER;
+            }
+            None if pausing.hold.is_none() => {
+                self.voice.journal.record("freeze", Answer::Yes, Some(&self.plan.name), "the switch is set".to_owned());
+            }
+            _ => {}
         }
-        let progress = self.hold.get_or_insert_with(|| Hold::begin(job, &mut self.owned)).step(&mut self.owned);
-        let Some(freeze) = job.history.freeze.as_ref().filter(|freeze| !freeze.confirmed) else { return Moment::NEVER };
-        let waited = clock::now() - freeze.since;
-        if progress.complete {
-            _ = job.note(Event::Frozen);
-        } else if let Some(obstacle) = progress.obstacles.into_iter().next() {
-            self.cannot_tell("NOT PAUSED", obstacle);
-        } else {
-            return clock::now() + clock::poll_gap(waited);
+        let progress = pausing.hold.get_or_insert_with(|| Hold::begin(job, &mut self.owned)).step(&mut self.owned);
+        if let Some(hold) = pausing.hold.take_if(|_| progress.complete) {
+            if hold.leave(job, &mut self.owned) {
+                _ = job.note(Event::Frozen);
+            }
+            // The switch may have changed meanwhile.
+            return clock::now();
+        }
+        let since = job.history.freeze.as_ref().map_or_else(clock::now, |freeze| freeze.since);
+        match progress.obstacles.into_iter().next() {
+            Some(obstacle) => self.cannot_tell("NOT PAUSED", obstacle),
+            None => return clock::now() + clock::poll_gap(clock::now() - since),
         }
         Moment::NEVER
     }
 
     fn thaw(&mut self) -> Moment {
         let (job, name, journal) = (&mut self.registration.job, &self.plan.name, &self.voice.journal);
-        let unprompted = job.history.freeze.is_some();
-        self.pause.take().filter(|_| unprompted).inspect(|pause| self.dir.switch(None).remember(pause));
-        let obstacles = self.hold.take().unwrap_or_else(|| Hold::noted(job)).release(job, &mut self.owned);
+        if self.pausing.hold.take().is_some_and(|hold| !hold.leave(job, &mut self.owned)) {
+            return clock::now();
+        }
+        self.pausing.pause.take().inspect(|pause| self.dir.switch(None).remember(pause));
+        let obstacles = hold::release(job, &mut self.owned);
         timer::expire(&self.dir.switch(None), None, journal);
         timer::expire(&self.dir.switch(Some(name)), Some(name), journal);
-        match obstacles.into_iter().next() {
-            Some(obstacle) => self.cannot_tell("NOT RESUMED", obstacle),
-            None if unprompted => journal.record("thaw", Answer::Yes, Some(name), "the switch is clear".to_owned()),
-            None => {}
+        if let Some(obstacle) = obstacles.into_iter().next() {
+            self.cannot_tell("NOT RESUMED", obstacle);
+            return Moment::NEVER;
         }
-        Moment::NEVER
+        journal.record("thaw", Answer::Yes, Some(name), "the switch is clear".to_owned());
+        clock::now()
     }
 }

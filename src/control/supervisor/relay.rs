@@ -64,7 +64,7 @@ impl Supervisor<'_> {
         if ENDING.contains(&signal) && matches!(self.course, Course::Running) {
             self.relay.told = Some((signal, sender));
             // With the command gone or frozen, nobody is there to act on it.
-            if self.leader.is_none() || self.hold.is_some() {
+            if self.leader.is_none() || self.is_frozen() {
                 self.relay.cut_short = true;
                 return self.end(Ending::Itself, format!("ended by signal {}", signal.as_raw()));
             }

@@ -61,7 +61,7 @@ impl Unread {
     pub fn of(self, what: impl fmt::Display) -> Blind {
         match self {
             Self::Gone => Blind::new(what, "not found"),
-            Self::Denied => Blind::new(what, "permission denied").fix("run as its owner"),
+            Self::Denied => Blind::new(what, "permission denied").fix("run as its owner, or as root"),
             Self::Late => {
                 Blind::new(what, "reading it did not finish in time").fix("it may be stuck on I/O; try again")
             }

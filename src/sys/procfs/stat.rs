@@ -40,6 +40,7 @@ pub struct Stat {
     /// Absent for init, and for a parent outside this PID namespace.
     pub parent: Option<Pid>,
     pub group: Option<Pid>,
+    pub session: Option<Pid>,
     pub state: State,
     pub cpu: Span,
     /// The CPU time of the ended children that it has collected, and of theirs.
@@ -69,6 +70,7 @@ impl Stat {
             id: ProcessId { realm, pid, ticks: number(fields[22])? },
             parent: Pid::new(number(fields[4])?),
             group: Pid::new(number(fields[5])?),
+            session: Pid::new(number(fields[6])?),
             state: match fields[3] {
                 b"R" => State::Running,
                 b"D" => State::Blocked,
