@@ -4,9 +4,9 @@
 //! finished task look unfinished, so any that do are checked by a second pass that forgets nothing.
 
 use std::cell::LazyCell;
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use regex::Regex;
 
@@ -14,7 +14,7 @@ use super::sight::{self, Doubt, Doubts, Samples};
 use crate::check::calendar::Calendar;
 use crate::check::finding::{Evidence, Finding, Kind, Outcome};
 use crate::ingest::Source;
-use crate::ingest::records::{Condition, Field, Fold, IdRule, Reader, Record, Survey, Tally};
+use crate::ingest::records::{Condition, Field, Fold, IdRule, Reader, Record, Survey, Tally, needle_in};
 use crate::model::{Answer, Blind, Positive, Span, words};
 use crate::sys::clock;
 
@@ -130,6 +130,9 @@ impl Tasks {
             suspects.chain(first.doubts[0].0.iter().flat_map(|doubt| &doubt.ids)).cloned().collect();
         let mut lives = first.lives;
         if first.has_forgotten && !suspects.is_empty() {
+            let by_id = suspects.iter().map(|id| needle_in(id).filter(|_| suspects.len() <= 16));
+            let needles = by_id.collect::<Option<_>>().unwrap_or(reader.needles);
+            let reader = Reader { needles, ..reader };
             lives.extend(
                 reader.fold(Ledger::new(self, calendar, Some(&suspects))).map_err(|blind| vec![blind])?.0.lives,
             );
@@ -305,7 +308,11 @@ impl Fold for Ledger<'_> {
         }
     }
 
-    fn merge(&mut self, part: Self) {
+    fn merge(&mut self, mut part: Self) {
+        if self.has_forgotten {
+            part.lives
+                .retain(|id, life| life.begun.is_none() || life.open_since().is_some() || self.lives.contains_key(id));
+        }
         part.lives.into_iter().for_each(|(id, life)| self.add(id, life));
         if self.only.is_none() && self.lives.len() > self.room {
             self.lives.retain(|_, life| life.open_since().is_some());

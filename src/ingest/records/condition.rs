@@ -48,8 +48,8 @@ pub struct Condition {
 
 #[derive(Clone, Debug)]
 enum Test {
-    Is(String),
-    IsNot(String),
+    Is(Literal),
+    IsNot(Literal),
     /// The value must compare with the threshold in one of these two ways.
     Compares([Ordering; 2], Threshold),
     Matches(Regex),
@@ -65,9 +65,22 @@ fn number(text: &str) -> Option<f64> {
     text.trim().parse().ok().filter(|number: &f64| number.is_finite())
 }
 
-/// Equal as text, or as numbers. Long integers are ids, which floats would confuse.
-fn equal(value: &str, wanted: &str) -> bool {
-    value == wanted || number(wanted).is_some_and(|wanted| wanted.abs() < 1e15 && number(value) == Some(wanted))
+#[derive(Clone, Debug)]
+struct Literal {
+    text: String,
+    /// Absent for a long integer too: that is an id, which floats would confuse with its neighbours.
+    number: Option<f64>,
+}
+
+impl Literal {
+    fn new(text: &str) -> Self {
+        let text = text.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(text);
+        Self { text: text.to_owned(), number: number(text).filter(|number| number.abs() < 1e15) }
+    }
+
+    fn is(&self, value: &str) -> bool {
+        value == self.text || self.number.is_some() && number(value) == self.number
+    }
 }
 
 impl FromStr for Condition {
@@ -90,10 +103,9 @@ impl FromStr for Condition {
                 .map(|it| Test::Compares(ways, it))
                 .ok_or_else(|| Usage::new(format!("`{operator}` needs a number, a time or `now`")))
         };
-        let unquoted = || operand.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(operand).to_owned();
         let test = match operator {
-            "=" | "==" => Test::Is(unquoted()),
-            "!=" => Test::IsNot(unquoted()),
+            "=" | "==" => Test::Is(Literal::new(operand)),
+            "!=" => Test::IsNot(Literal::new(operand)),
             "<" => compares([Less, Less])?,
             "<=" => compares([Less, Equal])?,
             ">" => compares([Greater, Greater])?,
@@ -109,11 +121,11 @@ impl Condition {
     pub fn holds(&self, record: &Record) -> Answer {
         match (record.value(&self.field), &self.test) {
             (Value::Missing, _) if record.damaged => Answer::Unknown,
-            (Value::Missing | Value::Null, Test::Is(wanted)) => (wanted == "null").into(),
-            (Value::Missing | Value::Null, Test::IsNot(unwanted)) => (unwanted != "null").into(),
+            (Value::Missing | Value::Null, Test::Is(wanted)) => wanted.is("null").into(),
+            (Value::Missing | Value::Null, Test::IsNot(unwanted)) => (!unwanted.is("null")).into(),
             (Value::Missing | Value::Null, _) => Answer::No,
-            (Value::Text(value), Test::Is(wanted)) => equal(value, wanted).into(),
-            (Value::Text(value), Test::IsNot(unwanted)) => (!equal(value, unwanted)).into(),
+            (Value::Text(value), Test::Is(wanted)) => wanted.is(value).into(),
+            (Value::Text(value), Test::IsNot(unwanted)) => (!unwanted.is(value)).into(),
             (Value::Text(value), Test::Matches(pattern)) => pattern.is_match(value).into(),
             (Value::Text(value), Test::Compares(ways, threshold)) => {
                 let ordering = match threshold {
@@ -132,7 +144,7 @@ impl Condition {
     /// The value that it asks for, if it asks for one.
     pub fn wanted(&self) -> Option<&str> {
         match &self.test {
-            Test::Is(wanted) => Some(wanted),
+            Test::Is(wanted) => Some(&wanted.text),
             Test::Matches(pattern) => Some(pattern.as_str()),
             Test::IsNot(_) | Test::Compares(..) => None,
         }
@@ -140,20 +152,24 @@ impl Condition {
 
     /// Text that is in the line of any record for which all of `conditions` hold.
     pub fn needle<'a>(conditions: impl IntoIterator<Item = &'a Self>) -> Option<&'a str> {
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | ' ');
         let literals = conditions.into_iter().filter_map(|condition| match &condition.test {
             // A number has many spellings, and a null may be an absence.
-            Test::Is(wanted) if number(wanted).is_none() && wanted != "null" => Some(wanted.as_str()),
+            Test::Is(Literal { text, number: None }) if text != "null" => Some(text.as_str()),
             Test::Matches(pattern) => Some(pattern.as_str().trim_start_matches('^').trim_end_matches('$'))
                 .filter(|it| it.chars().all(is_plain)),
             _ => None,
         });
-        literals
-            .flat_map(|literal| literal.split(|c| !is_plain(c)))
-            .map(str::trim)
-            .filter(|run| !run.is_empty())
-            .max_by_key(|run| run.len())
+        literals.filter_map(needle_in).max_by_key(|run| run.len())
     }
+}
+
+fn is_plain(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | ' ')
+}
+
+/// The longest part of `value` that JSON has only one ordinary way to write.
+pub fn needle_in(value: &str) -> Option<&str> {
+    value.split(|c| !is_plain(c)).map(str::trim).filter(|run| !run.is_empty()).max_by_key(|run| run.len())
 }
 
 impl Display for Condition {

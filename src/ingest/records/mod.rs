@@ -14,7 +14,7 @@ use std::sync::Mutex;
 use regex::Regex;
 use serde::Serialize;
 
-pub use condition::{Condition, Field, IdRule};
+pub use condition::{Condition, Field, IdRule, needle_in};
 pub use survey::Survey;
 
 use super::Source;
