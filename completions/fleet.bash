@@ -25,6 +25,9 @@ _fleet() {
             fleet,gate)
                 cmd="fleet__subcmd__gate"
                 ;;
+            fleet,hook)
+                cmd="fleet__subcmd__hook"
+                ;;
             fleet,log)
                 cmd="fleet__subcmd__log"
                 ;;
@@ -33,6 +36,9 @@ _fleet() {
                 ;;
             fleet,pause)
                 cmd="fleet__subcmd__pause"
+                ;;
+            fleet,pool)
+                cmd="fleet__subcmd__pool"
                 ;;
             fleet,ps)
                 cmd="fleet__subcmd__ps"
@@ -46,6 +52,9 @@ _fleet() {
             fleet,run)
                 cmd="fleet__subcmd__run"
                 ;;
+            fleet,spend)
+                cmd="fleet__subcmd__spend"
+                ;;
             fleet,stalled)
                 cmd="fleet__subcmd__stalled"
                 ;;
@@ -54,6 +63,9 @@ _fleet() {
                 ;;
             fleet,wait)
                 cmd="fleet__subcmd__wait"
+                ;;
+            fleet__subcmd__pool,set)
+                cmd="fleet__subcmd__pool__subcmd__set"
                 ;;
             fleet__subcmd__stalled,file)
                 cmd="fleet__subcmd__stalled__subcmd__file"
@@ -71,7 +83,7 @@ _fleet() {
 
     case "${cmd}" in
         fleet)
-            opts="-q -h -V --json --format --quiet --color --reveal --dir --config --help --version ps mem pause resume budget stalled run stop wait gate beat log reset"
+            opts="-q -h -V --json --format --quiet --color --reveal --dir --config --help --version ps mem pause resume budget stalled run stop wait gate beat spend pool hook log reset"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -135,7 +147,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__budget)
-            opts="-q -h --json --format --quiet --color --reveal --dir --config --job --jobs --agents --pid --match --arg --user --cwd --others --allow-empty --max-time --max-cpu --max-procs --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --job --jobs --agents --pid --match --arg --user --cwd --others --allow-empty --logs --since --max-time --max-cpu --max-procs --max-tokens --max-cost --max-helpers --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -181,6 +193,14 @@ _fleet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --logs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --since)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-time)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -190,6 +210,18 @@ _fleet() {
                     return 0
                     ;;
                 --max-procs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-tokens)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-cost)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-helpers)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -228,6 +260,36 @@ _fleet() {
                     return 0
                     ;;
                 --wait)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        fleet__subcmd__hook)
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --settings --help claude"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -384,6 +446,66 @@ _fleet() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        fleet__subcmd__pool)
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --help set"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        fleet__subcmd__pool__subcmd__set)
+            opts="-q -h --lend --force --json --format --quiet --color --reveal --dir --config --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         fleet__subcmd__ps)
             opts="-q -h --json --format --quiet --color --reveal --dir --config --job --jobs --agents --pid --match --arg --user --cwd --others --tree --pids --why --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -503,7 +625,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__run)
-            opts="-q -h --json --format --quiet --color --reveal --dir --config --name --cwd --env --detach --output --report --leftovers --on-pause --beat --beat-on-output --max-time --max-cpu --max-procs --max-mem --mem-for --on-limit --grace --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --name --cwd --env --detach --output --report --leftovers --on-pause --beat --beat-on-output --pool --wait --through --shim --max-time --max-cpu --max-procs --max-tokens --max-cost --max-helpers --max-mem --mem-for --on-limit --grace --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -557,6 +679,18 @@ _fleet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --pool)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --wait)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --through)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-time)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -566,6 +700,18 @@ _fleet() {
                     return 0
                     ;;
                 --max-procs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-tokens)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-cost)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-helpers)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -582,6 +728,52 @@ _fleet() {
                     return 0
                     ;;
                 --grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        fleet__subcmd__spend)
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --tokens --cost --helper --model --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tokens)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cost)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --helper)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --model)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

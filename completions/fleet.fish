@@ -47,6 +47,9 @@ complete -c fleet -n "__fish_fleet_needs_command" -f -a "stop" -d 'End it, all o
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "wait" -d 'Block until it has ended'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "gate" -d 'May work start?'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "beat" -d 'Say, from inside a job, that it is making progress'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "spend" -d 'Declare, from inside a job, tokens or dollars that no agent\'s log shows'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "pool" -d 'Cap how many jobs run at once, and show who holds and who waits'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "hook" -d 'Put Claude Code and its sub-agents under the job they run in'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "log" -d 'Show what every action did'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "reset" -d 'Clear a lost job, or a name\'s damaged state'
 complete -c fleet -n "__fish_fleet_using_subcommand ps" -l format -d 'How to print the answer' -r -f -a "text\t''
@@ -137,9 +140,14 @@ complete -c fleet -n "__fish_fleet_using_subcommand budget" -l match -d 'Process
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l arg -d 'Only those with this as one whole argument' -r
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l user -d 'Only this user\'s' -r
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l cwd -d 'Only those working in this directory' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l logs -d 'Total agents\' logs with no job at all: those in these places, or else in their usual ones' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l since -d 'With --logs: only what was spent from this long ago on' -r
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-time -d 'The most time it may take, pauses aside, such as 8h; or `unlimited`' -r
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-cpu -d 'The most CPU time that it and its helpers, living or ended, may use' -r
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-procs -d 'The most processes it may have at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-tokens -d 'The most tokens that its agents and helpers may use, cached ones included, such as 5M' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-cost -d 'The most that they may spend, in US dollars at list price' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-helpers -d 'The most nested jobs and sub-agents it may start, in total; or `none`' -r
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l json -d 'Print one JSON object; short for --format json'
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -s q -l quiet -d 'Print only problems and starts, as cron wants'
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
@@ -244,9 +252,15 @@ complete -c fleet -n "__fish_fleet_using_subcommand run" -l on-pause -d 'What a 
 finish\t'Let it and its helpers run to their end, but do not start it during a pause'
 ignore\t'Start and run it whatever the switch says'"
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l beat -d 'Expect `fleet beat` at least this often; `fleet stalled` reports silence' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l pool -d 'Take a slot in this pool first. Every job inside it then does too' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l wait -d 'How long to wait for a slot; or `none`, `unlimited` [default: as its parent, else unlimited]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l through -d 'Take no slot, and make every PROGRAM that a descendant starts from PATH take one' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-time -d 'The most time it may take, pauses aside, such as 8h; or `unlimited`' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-cpu -d 'The most CPU time that it and its helpers, living or ended, may use' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-procs -d 'The most processes it may have at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-tokens -d 'The most tokens that its agents and helpers may use, cached ones included, such as 5M' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-cost -d 'The most that they may spend, in US dollars at list price' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-helpers -d 'The most nested jobs and sub-agents it may start, in total; or `none`' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-mem -d 'The most memory that all its processes together may hold, such as 4G' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l mem-for -d 'How long it may stay over --max-mem; `none` acts at once' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l on-limit -d 'What to do when a limit is passed' -r -f -a "stop\t'Stop the job, and exit 124'
@@ -257,6 +271,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand run" -s q -l quiet -d 'Print
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l detach -d 'Return once the command has started, and log its output to a file'
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l beat-on-output -d 'Count any output as a heartbeat'
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l shim
 complete -c fleet -n "__fish_fleet_using_subcommand run" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''"
@@ -332,6 +347,58 @@ complete -c fleet -n "__fish_fleet_using_subcommand beat" -l json -d 'Print one 
 complete -c fleet -n "__fish_fleet_using_subcommand beat" -s q -l quiet -d 'Print only problems and starts, as cron wants'
 complete -c fleet -n "__fish_fleet_using_subcommand beat" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_using_subcommand beat" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand spend" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand spend" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand spend" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand spend" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand spend" -l tokens -d 'How many tokens were used' -r
+complete -c fleet -n "__fish_fleet_using_subcommand spend" -l cost -d 'What it cost, in US dollars' -r
+complete -c fleet -n "__fish_fleet_using_subcommand spend" -l helper -d 'Who spent it, for `fleet budget` [default: the job\'s name]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand spend" -l model -d 'On which model' -r
+complete -c fleet -n "__fish_fleet_using_subcommand spend" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand spend" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand spend" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand spend" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -f -a "set" -d 'Declare a pool, or resize it while it is in use'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l lend -d 'Let a holder lend its slot to one child at a time, rather than refuse children in a deadlock'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l force -d 'Enlarge it even from inside a job'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -l settings -d 'Print the settings that install this hook'
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c fleet -n "__fish_fleet_using_subcommand log" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand log" -l color -d 'When to colour the verdict' -r -f -a "auto\t''

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
-    self, Context, beat, budget, gate, log, mem, pause, ps, reset, resume, run, stalled, stop, wait,
+    self, Context, beat, budget, gate, hook, log, mem, pause, pool, ps, reset, resume, run, spend, stalled, stop, wait,
 };
 use crate::model::{Answer, JobName, Report, Verdict};
 use crate::output::{self, Body, Color, Format, Style};
@@ -88,6 +88,12 @@ enum Command {
     Gate(gate::Args),
     /// Say, from inside a job, that it is making progress
     Beat(beat::Args),
+    /// Declare, from inside a job, tokens or dollars that no agent's log shows
+    Spend(spend::Args),
+    /// Cap how many jobs run at once, and show who holds and who waits
+    Pool(pool::Args),
+    /// Put Claude Code and its sub-agents under the job they run in
+    Hook(hook::Args),
     /// Show what every action did
     Log(log::Args),
     /// Clear a lost job, or a name's damaged state
@@ -120,6 +126,17 @@ pub fn main() -> ExitCode {
         Command::Resume(args) => act("resume", args.job.clone(), cx, resume::run(args, cx)),
         Command::Stop(args) => act("stop", args.subject(), cx, stop::run(args, cx)),
         Command::Reset(args) => act("reset", Some(args.name.clone()), cx, reset::run(args, cx)),
+        Command::Spend(args) => {
+            act("spend", cx.enclosing().ok().flatten().map(|job| job.id.name.clone()), cx, spend::run(args, cx))
+        }
+        Command::Pool(pool::Args { change: None }) => answer("pool", cx, pool::list(cx)),
+        Command::Pool(pool::Args { change: Some(pool::Change::Set(args)) }) => {
+            act("pool", None, cx, pool::set(args, cx))
+        }
+        Command::Hook(args) => {
+            hook::run(args, cx);
+            0
+        }
         Command::Gate(args) => gate::exit_code(args.systemd, answer("gate", cx, gate::run(args, cx))),
         Command::Run(args) => run::run(args, matches.subcommand_matches("run").unwrap_or(&matches), cx),
     })
@@ -151,11 +168,16 @@ fn reject(error: &clap::Error) -> u8 {
     }
     let words: Vec<OsString> = std::env::args_os().skip(1).take_while(|word| word != "--").collect();
     let has = |wanted: &[&str]| words.windows(wanted.len()).any(|window| window == wanted);
+    let command = words.iter().filter_map(|word| word.to_str()).find(|word| Command::has_subcommand(word));
+    let text = error.render().to_string();
+    let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
+    if command == Some("hook") {
+        hook::reject(&message);
+        return 0;
+    }
     if has(&["--json"]) || has(&["--format=json"]) || has(&["--format", "json"]) {
-        let command = words.iter().filter_map(|word| word.to_str()).find(|word| Command::has_subcommand(word));
-        let text = error.render().to_string();
-        let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        let report = Report::<()>::bare(Verdict::Usage, message.split_whitespace().collect::<Vec<_>>().join(" "));
+        let report = Report::<()>::bare(Verdict::Usage, message);
         output::emit(command.unwrap_or("fleet"), &report, Style { format: Format::Json, ..Style::default() });
     }
     2

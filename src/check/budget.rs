@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::model::{Answer, Bounds, Ceilings, Limit, Quantity, Resource};
+use crate::model::{Answer, Blind, Bounds, Ceilings, Limit, Quantity, Resource, Spend};
 use crate::store::Totals;
 
 /// One resource's use, compared with its ceiling.
@@ -12,15 +12,25 @@ pub struct Comparison {
     pub within: Answer,
     pub used: String,
     pub ceiling: Option<String>,
+    /// How much of the ceiling is known to be used.
+    pub share: Option<f64>,
 }
 
 impl Comparison {
     pub fn new<T: Quantity>(resource: Resource, used: Bounds<T>, ceiling: Limit<T>) -> Self {
+        Self::up_to(resource, used, ceiling.get())
+    }
+
+    fn up_to<T: Quantity>(resource: Resource, used: Bounds<T>, most: Option<T>) -> Self {
+        let share = most
+            .filter(|_| used != Bounds::UNKNOWN)
+            .map(|most| used.low.amount() / most.amount().max(f64::MIN_POSITIVE));
         Self {
             resource,
-            within: used.within(ceiling),
+            within: used.up_to(most),
             used: used.to_string(),
-            ceiling: ceiling.get().map(|it| it.to_string()),
+            ceiling: most.map(|most| most.to_string()),
+            share,
         }
     }
 
@@ -40,10 +50,36 @@ impl Display for Comparison {
     }
 }
 
-pub fn compare(totals: &Totals, ceilings: &Ceilings) -> [Comparison; 3] {
+pub fn compare(totals: &Totals, ceilings: &Ceilings) -> [Comparison; 6] {
+    let [tokens, cost] = compare_spend(&totals.spend, ceilings);
     [
         Comparison::new(Resource::Time, totals.wall, ceilings.wall_seconds),
         Comparison::new(Resource::Cpu, totals.cpu, ceilings.cpu_seconds),
         Comparison::new(Resource::Processes, totals.processes, ceilings.processes),
+        compare_helpers(totals.helpers, ceilings),
+        tokens,
+        cost,
     ]
+}
+
+pub fn compare_helpers(helpers: Bounds<crate::model::Count>, ceilings: &Ceilings) -> Comparison {
+    Comparison::up_to(Resource::Helpers, helpers, ceilings.helpers.most())
+}
+
+pub fn compare_spend(spend: &Spend, ceilings: &Ceilings) -> [Comparison; 2] {
+    [
+        Comparison::new(Resource::Tokens, spend.token_bounds(), ceilings.tokens),
+        Comparison::new(Resource::Cost, spend.cost_bounds(), ceilings.cost_usd),
+    ]
+}
+
+/// Why tokens or cost is not known exactly.
+pub fn spend_gaps(spend: &Spend, resource: Resource) -> Vec<Blind> {
+    let unpriced = spend.unpriced.iter().filter(|_| resource == Resource::Cost);
+    let mut gaps: Vec<Blind> = spend.gaps.iter().chain(unpriced).cloned().collect();
+    if gaps.is_empty() {
+        let fix = "it counts Claude Code, Codex and Gemini CLI; anything else can call `fleet spend`";
+        gaps.push(Blind::new(resource, "no agent's log has been found, and none has been declared").fix(fix));
+    }
+    gaps
 }

@@ -3,6 +3,7 @@
 pub mod admission;
 pub mod budget;
 pub mod calendar;
+pub mod deadlock;
 pub mod finding;
 pub mod memory;
 pub mod overdue;

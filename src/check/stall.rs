@@ -56,7 +56,7 @@ fn findings(job: Job, linger: Positive<Span>, gaps: &mut Vec<Blind>) -> Vec<Find
     if supervised == Some(false) && SurveyedJob::new(job.clone()).census.is_vacant() {
         return Vec::new();
     }
-    let Some(record) = record else { return Vec::new() };
+    let Some(record) = record.filter(|_| !job.is_waiting()) else { return Vec::new() };
     let silent = silent(&job, &record, gaps);
     silent.into_iter().chain(lingering(job, &record, linger, gaps)).collect()
 }

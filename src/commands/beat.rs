@@ -44,9 +44,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         Some(name) => cx.dir().and_then(|dir| {
             Ok(Some((dir.clone(), dir.job_ids()?.into_iter().filter(|id| id.name == *name).collect())))
         }),
-        None => cx
-            .own_job()
-            .map(|own| own.map(|(dir, job)| (dir, job.parents().iter().chain([&job.id]).cloned().collect()))),
+        None => cx.own_lineage(),
     };
     let found: Option<(_, Vec<JobId>)> = found.context("which job the heartbeat is for")?;
     let beaten =

@@ -3,21 +3,24 @@
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
-use crate::model::{Blind, JobName, Reading, Report, Verdict};
+use crate::model::{Blind, JobId, JobName, Reading, Report, Verdict};
 use crate::output::{self, Style, mask};
 use crate::store::{Config, Enclosing, Job, Journal, Origin, StateDir};
 use crate::sys::machine;
 
 // The config's top-level keys.
-#[derive(clap::Args)]
-struct Settings {}
+#[derive(clap::Args, Default)]
+pub struct Settings {
+    #[arg(long)]
+    pub prices: Option<PathBuf>,
+}
 
 pub struct Context {
     pub style: Style,
     dir_flag: Option<PathBuf>,
     config_flag: Option<PathBuf>,
     dir: OnceCell<Reading<StateDir>>,
-    config: OnceCell<Reading<Config>>,
+    config: OnceCell<Reading<(Config, Settings)>>,
     enclosing: OnceCell<Reading<Option<Enclosing>>>,
 }
 
@@ -28,12 +31,25 @@ impl Context {
 
     /// The config, whose sections are checked only as they are used.
     pub fn config(&self) -> Reading<&Config> {
+        self.configured().map(|(config, _)| config)
+    }
+
+    pub fn settings(&self) -> Reading<&Settings> {
+        self.configured().map(|(_, settings)| settings)
+    }
+
+    fn configured(&self) -> Reading<&(Config, Settings)> {
         let load = || {
             let variable = || std::env::var_os("FLEET_CONFIG").filter(|value| !value.is_empty()).map(PathBuf::from);
             let inherited = || self.own_job().ok().flatten()?.1.record.ok()?.config.map(PathBuf::from);
             let config = Config::load(self.config_flag.clone().or_else(variable).or_else(inherited).as_deref())?;
-            config.top.parse::<Settings>().map_err(|mistake| Blind::new("the config", mistake))?;
-            Ok(config)
+            let settings = config
+                .path
+                .as_ref()
+                .map(|_| config.top.parse())
+                .transpose()
+                .map_err(|mistake| Blind::new("the config", mistake))?;
+            Ok((config, settings.unwrap_or_default()))
         };
         self.config.get_or_init(load).as_ref().map_err(Clone::clone)
     }
@@ -68,6 +84,13 @@ impl Context {
         let Some(enclosing) = self.enclosing()? else { return Ok(None) };
         let dir = StateDir::at(&enclosing.dir, Origin::Job)?;
         Ok(dir.job(&enclosing.id).map(|job| (dir, job)))
+    }
+
+    /// The same, as the ids of all the jobs around the caller, outermost first.
+    pub fn own_lineage(&self) -> Reading<Option<(StateDir, Vec<JobId>)>> {
+        let Some(enclosing) = self.enclosing()? else { return Ok(None) };
+        let dir = StateDir::at(&enclosing.dir, Origin::Job)?;
+        dir.lineage(&enclosing.id).map(|ids| Some((dir, ids)))
     }
 
     pub fn journal(&self) -> Journal {

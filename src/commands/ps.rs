@@ -110,7 +110,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         processes = as_tree(processes);
     }
 
-    let running: Vec<_> = selection.jobs.iter().filter(|job| job.is_running()).collect();
+    let running: Vec<_> = selection.jobs.iter().filter(|job| job.is_running() && !job.job.is_waiting()).collect();
     let job_row = |surveyed: &&crate::process::SurveyedJob| JobRow {
         name: surveyed.job.name().clone(),
         state: RunState::of(&surveyed.job),
@@ -135,6 +135,8 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
             jobs.iter().map(|job| format!("job {}: {}, owned by {}", job.name, job.state.word(), job.ownership)),
         ));
     }
+    let waiting = words::list(selection.jobs.iter().filter(|it| it.job.is_waiting()).map(|it| it.job.name()));
+    notes.extend((!waiting.is_empty()).then(|| format!("waiting for a slot: {waiting}")));
     notes.extend(method_notes(selection.jobs.iter().map(|job| (job.job.name(), job.census.method))));
     notes.extend(selection.ended.iter().map(|run| format!("job {} ended {}", run.name, super::shared::ago(run.ended))));
     if verdict == Verdict::Running && is_complete && !unmatched.is_empty() {

@@ -1,7 +1,7 @@
 //! Closing the books on jobs whose supervisors died.
 
 use crate::model::{Answer, JobName, Reading};
-use crate::process::SurveyedJob;
+use crate::process::{Accountant, SurveyedJob};
 use crate::store::{Ending, Event, Job, Journal, Run, StateDir};
 use crate::sys::clock;
 use crate::sys::procfs::Procfs;
@@ -9,6 +9,7 @@ use crate::sys::procfs::Procfs;
 /// Records what is known of a lost job's run, and takes it off the list.
 pub fn retire(dir: &StateDir, surveyed: &SurveyedJob, ending: Ending, journal: &Journal) -> Reading<()> {
     let SurveyedJob { job, ownership, census } = surveyed;
+    let spend = Accountant::open(dir, job).map(|mut accountant| accountant.update(&mut job.clone(), Some(census)));
     let run = job.record.as_ref().ok().map(|record| Run {
         name: job.name().clone(),
         started: record.started,
@@ -17,7 +18,7 @@ pub fn retire(dir: &StateDir, surveyed: &SurveyedJob, ending: Ending, journal: &
         exit_code: None,
         ownership: census.method,
         output: record.output.clone(),
-        totals: job.totals(census, &mut Vec::new()),
+        totals: job.totals(census, spend.unwrap_or_default(), &mut Vec::new()),
         ceilings: record.ceilings,
     });
     job.remove()?;

@@ -2,8 +2,10 @@
 
 pub mod agents;
 mod freeze;
+pub mod helpers;
 mod hold;
 pub mod lost;
+pub mod pool;
 pub mod settle;
 pub mod stop;
 pub mod supervisor;

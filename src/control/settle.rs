@@ -62,6 +62,7 @@ enum TaskState {
 /// Settles the jobs called `only` and those nested with them, or else all jobs.
 pub fn settle(dir: &StateDir, only: Option<&JobName>) -> Reading<Vec<Settled>> {
     let mut jobs = dir.jobs()?;
+    jobs.retain(|job| !job.is_waiting());
     if let Some(name) = only {
         let around: Vec<JobId> = jobs.iter().filter(|job| job.name() == name).flat_map(Job::parents).cloned().collect();
         let is_frozen = |job: &Job| admission::fate_of(job, dir) != Ok(Fate::Run);
@@ -106,7 +107,9 @@ impl Task {
     fn step(&mut self, waited: Span, dir: &StateDir) {
         let in_reach = self.surveyed.ownership.is_in_reach();
         if self.surveyed.job.is_starting() || !in_reach {
-            let Some(job) = self.surveyed.job.reload() else { return self.state = TaskState::Gone };
+            let Some(job) = self.surveyed.job.reload().filter(|job| !job.is_waiting()) else {
+                return self.state = TaskState::Gone;
+            };
             self.surveyed = SurveyedJob::new(job);
         }
         let starting = self.fate == Fate::Freeze && self.surveyed.job.is_starting();

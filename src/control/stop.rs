@@ -33,6 +33,7 @@ fn announce(job: &mut Job, request: &StopRequest) -> Option<Blind> {
     let unwritten = job.note(Event::Stop(request.clone())).err();
     _ = unwritten.is_some().then(|| send(job.id.supervisor, REQUEST));
     _ = send(job.id.supervisor, Signal::CONT);
+    _ = job.is_waiting().then(|| send(job.id.supervisor, super::pool::NUDGE));
     unwritten
 }
 

@@ -49,6 +49,7 @@ pub struct Termination {
     /// The process groups that members were in, and how far pids have been checked for orphans.
     groups: HashSet<Option<Pid>>,
     newest: Option<Pid>,
+    newborn: Vec<Pid>,
     /// Every process found, and those of them that it took a KILL to end.
     pub found: HashSet<ProcessId>,
     pub killed: HashSet<ProcessId>,
@@ -71,6 +72,7 @@ impl Termination {
             stage_began: clock::now(),
             groups: HashSet::new(),
             newest: Procfs::get().ok().and_then(Procfs::last_pid),
+            newborn: Vec::new(),
             found: HashSet::new(),
             killed: HashSet::new(),
             suspects: Vec::new(),
@@ -173,21 +175,25 @@ impl Termination {
         else {
             return census;
         };
-        let is_member = |stat: &Stat| census.members.iter().any(|member| member.stat.id == stat.id);
         let is_orphan = |stat: &Stat| {
             stat.parent
                 .is_none_or(|parent| parent == Pid::INIT || !procfs.stat(parent).is_ok_and(|it| it.group == stat.group))
         };
-        let born = procfs.born_since(cursor).into_iter().filter_map(|pid| procfs.stat(pid).ok());
+        // Each pid is looked at twice, since it is given out a moment before its process can be seen.
+        let mut born = procfs.born_since(cursor);
+        born.extend(std::mem::replace(&mut self.newborn, born.clone()));
+        let mut members: HashSet<Pid> = census.pids().collect();
         let mut adopted = false;
-        for stat in born
-            .filter(|stat| stat.is_alive() && self.groups.contains(&stat.group) && !is_member(stat) && is_orphan(stat))
-        {
+        for stat in born.into_iter().rev().filter_map(|pid| procfs.stat(pid).ok()).filter(Stat::is_alive) {
+            let is_child = stat.parent.is_some_and(|parent| members.contains(&parent));
+            if members.contains(&stat.id.pid) || !(is_child || self.groups.contains(&stat.group) && is_orphan(&stat)) {
+                continue;
+            }
             // A group that a member founded is the tree's own. Any other may hold bystanders too.
-            if self.found.iter().any(|member| Some(member.pid) == stat.group) {
+            if is_child || self.found.iter().any(|member| Some(member.pid) == stat.group) {
                 self.owned.adopt(stat.id);
-                adopted = true;
-            } else {
+                adopted = members.insert(stat.id.pid);
+            } else if self.suspects.iter().all(|known| known.id != stat.id) {
                 self.suspects.push(stat);
             }
         }

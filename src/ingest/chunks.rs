@@ -18,6 +18,12 @@ pub struct Chunk {
 }
 
 impl Chunk {
+    /// Lends this thread's spare chunk, so that many small files share one buffer.
+    pub fn with_spare<T>(work: impl FnOnce(&mut Self) -> T) -> T {
+        thread_local!(static SPARE: std::cell::RefCell<Chunk> = Default::default());
+        SPARE.with_borrow_mut(work)
+    }
+
     /// Whole lines, the last of them ending in a newline too.
     pub fn bytes(&self) -> &[u8] {
         &self.buffer[..self.length]

@@ -1,8 +1,9 @@
-//! Other programs' files: users' queues and logs. They are only ever read.
+//! Other programs' files: users' queues and logs, and agents' logs. They are only ever read.
 
 mod chunks;
 pub mod records;
 mod source;
 pub mod time;
+pub mod usage;
 
 pub use source::{Source, text_of};

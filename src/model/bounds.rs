@@ -37,7 +37,11 @@ impl<T: Quantity> Bounds<T> {
 
     /// Only the lower bound can prove an overrun, and only the upper bound can rule one out.
     pub fn within(self, limit: Limit<T>) -> Answer {
-        match limit.get() {
+        self.up_to(limit.get())
+    }
+
+    pub fn up_to(self, most: Option<T>) -> Answer {
+        match most {
             None => Answer::Yes,
             Some(limit) if self.low > limit => Answer::No,
             Some(limit) if self.high.is_some_and(|high| high <= limit) => Answer::Yes,

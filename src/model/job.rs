@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str};
 use serde::{Deserialize, Serialize};
 
-use super::{Bytes, Count, Limit, ProcessId, Span, Usage};
+use super::{Allowance, Bytes, Count, Dollars, Limit, ProcessId, Span, Usage};
 
 /// Any text that fits in a file name once encoded. `../x` is a name like any other.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -32,7 +32,7 @@ impl JobName {
 
     /// The name as one path component, never hidden and never `..`.
     pub fn file_name(&self) -> String {
-        const RESERVED: &AsciiSet = &CONTROLS.add(b'/').add(b'\\').add(b'%').add(b'@');
+        const RESERVED: &AsciiSet = &CONTROLS.add(b'/').add(b'\\').add(b'%').add(b'@').add(b':');
         let encoded = percent_encoding::utf8_percent_encode(&self.0, RESERVED).to_string();
         match encoded.strip_prefix('.') {
             Some(rest) => format!("%2E{rest}"),
@@ -56,9 +56,9 @@ impl TryFrom<String> for JobName {
     fn try_from(text: String) -> Result<Self, Usage> {
         let name = Self(text);
         if name.0.trim().is_empty() {
-            Err(Usage::new("a job's name cannot be empty"))
+            Err(Usage::new("a name cannot be empty"))
         } else if name.file_name().len() > Self::LONGEST {
-            Err(Usage::new("this is too long for a job's name"))
+            Err(Usage::new("this is too long for a name"))
         } else {
             Ok(name)
         }
@@ -76,6 +76,38 @@ impl FromStr for JobName {
 impl Display for JobName {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.0)
+    }
+}
+
+/// A pool is named by the same rules as a job.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct PoolName(JobName);
+
+impl PoolName {
+    pub fn from_file_name(encoded: &str) -> Result<Self, Usage> {
+        JobName::from_file_name(encoded).map(Self)
+    }
+
+    pub fn file_name(&self) -> String {
+        self.0.file_name()
+    }
+
+    pub fn quoted(&self) -> String {
+        self.0.quoted()
+    }
+}
+
+impl FromStr for PoolName {
+    type Err = Usage;
+
+    fn from_str(text: &str) -> Result<Self, Usage> {
+        text.parse().map(Self)
+    }
+}
+
+impl Display for PoolName {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 
@@ -124,6 +156,15 @@ pub struct Ceilings {
     pub cpu_seconds: Limit<Span>,
     pub processes: Limit<Count>,
     pub memory_bytes: Limit<Bytes>,
+    pub tokens: Limit<Count>,
+    pub cost_usd: Limit<Dollars>,
+    pub helpers: Allowance<Count>,
+}
+
+impl Ceilings {
+    pub fn limits_spend(&self) -> bool {
+        self.tokens.is_set() || self.cost_usd.is_set()
+    }
 }
 
 /// Something a ceiling can be put on.
@@ -134,6 +175,10 @@ pub enum Resource {
     Cpu,
     Processes,
     Memory,
+    Tokens,
+    Cost,
+    Helpers,
+    Pool,
 }
 
 impl Resource {
@@ -143,6 +188,10 @@ impl Resource {
             Self::Cpu => "--max-cpu",
             Self::Processes => "--max-procs",
             Self::Memory => "--max-mem",
+            Self::Tokens => "--max-tokens",
+            Self::Cost => "--max-cost",
+            Self::Helpers => "--max-helpers",
+            Self::Pool => "--pool",
         }
     }
 }
@@ -154,6 +203,10 @@ impl Display for Resource {
             Self::Cpu => "CPU",
             Self::Processes => "processes",
             Self::Memory => "memory",
+            Self::Tokens => "tokens",
+            Self::Cost => "cost",
+            Self::Helpers => "helpers",
+            Self::Pool => "pool",
         })
     }
 }
@@ -195,7 +248,8 @@ pub enum OnPause {
     Ignore,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum OnLimit {
     /// Stop the job, and exit 124
     Stop,

@@ -84,12 +84,36 @@ impl<T: Quantity> Display for Limit<T> {
 }
 
 /// A limit for which "not at all" makes sense too, such as a grace period.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+/// In JSON it is what is allowed, or `null`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Allowance<T> {
     None,
     UpTo(Positive<T>),
+    #[default]
     Unlimited,
+}
+
+impl<T: Quantity + Serialize> Serialize for Allowance<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.most().serialize(serializer)
+    }
+}
+
+impl<'de, T: Quantity + Deserialize<'de>> Deserialize<'de> for Allowance<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let of = |most: T| if most == T::ZERO { Self::None } else { Self::UpTo(Positive(most)) };
+        Ok(Option::deserialize(deserializer)?.map_or(Self::Unlimited, of))
+    }
+}
+
+impl<T: Quantity> Display for Allowance<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::None => f.write_str("none"),
+            Self::UpTo(most) => most.0.fmt(f),
+            Self::Unlimited => f.write_str("unlimited"),
+        }
+    }
 }
 
 impl<T: Quantity> Allowance<T> {

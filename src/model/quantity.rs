@@ -13,6 +13,9 @@ pub trait Quantity: Copy + Ord + Add<Output = Self> + Display {
     const EXAMPLE: &str;
 
     fn parse(text: &str) -> Result<Self, Usage>;
+
+    /// In its base unit, for ratios.
+    fn amount(self) -> f64;
 }
 
 /// A length of time. It is a number of seconds in JSON.
@@ -34,6 +37,10 @@ impl Span {
 impl Quantity for Span {
     const ZERO: Self = Self(Duration::ZERO);
     const EXAMPLE: &str = "90s, 6h or 1h 30m";
+
+    fn amount(self) -> f64 {
+        self.0.as_secs_f64()
+    }
 
     fn parse(text: &str) -> Result<Self, Usage> {
         if text.split(|c: char| !c.is_alphabetic()).any(|unit| unit == "M") {
@@ -100,6 +107,10 @@ impl Quantity for Bytes {
     const ZERO: Self = Self(0);
     const EXAMPLE: &str = "500M, 2G or 1.5GiB";
 
+    fn amount(self) -> f64 {
+        self.0 as f64
+    }
+
     fn parse(text: &str) -> Result<Self, Usage> {
         let scale = |unit: &str| {
             let (prefix, suffix) = unit.split_at_checked(1)?;
@@ -147,6 +158,10 @@ impl Quantity for Count {
     const ZERO: Self = Self(0);
     const EXAMPLE: &str = "40, 500k or 2M";
 
+    fn amount(self) -> f64 {
+        self.0 as f64
+    }
+
     fn parse(text: &str) -> Result<Self, Usage> {
         let scale = |unit: &str| ["", "k", "m", "g"].iter().position(|&u| u == unit).map(|p| 1000u64.pow(p as u32));
         scaled(text, scale)
@@ -166,7 +181,11 @@ impl Add for Count {
 
 impl Display for Count {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(f)
+        match self.0 {
+            ..100_000 => self.0.fmt(f),
+            100_000..10_000_000 => write!(f, "{}k", self.0 / 1000),
+            _ => write!(f, "{}M", (self.0 / 100_000) as f64 / 10.0),
+        }
     }
 }
 

@@ -86,6 +86,11 @@ pub fn emit<B: Body>(command: &str, report: &Report<B>, style: Style) {
     }
 }
 
+/// Prints JSON whose shape is another program's to dictate.
+pub fn emit_value(value: &serde_json::Value) {
+    _ = writeln!(io::stdout(), "{value}");
+}
+
 /// Prints a report on standard error, for when standard output is a job's.
 pub fn emit_aside<B: Body>(command: &str, report: &Report<B>, style: Style) {
     write(io::stderr(), command, report, style);

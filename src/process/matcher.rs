@@ -172,6 +172,13 @@ fn is_named(procfs: &Procfs, pid: Pid, program: &Program, name: &str) -> Reading
     }
 }
 
+impl Program {
+    /// Whether the NAME `name` would select it.
+    pub fn is_called(&self, name: &str) -> bool {
+        part_called(self, name).is_some()
+    }
+}
+
 fn part_called(program: &Program, name: &str) -> Option<Part> {
     let is_file = |file: &str| file == name || without_extension(file) == name;
     let is_program = |own: &str| if program.kind == Kind::Module { own == name } else { is_file(own) };

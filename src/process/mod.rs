@@ -1,6 +1,8 @@
 //! Which processes exist, what each is running, and which belong together. Nothing here signals.
 
+mod accountant;
 mod agents;
+mod bypass;
 mod grammar;
 mod interpreters;
 mod matcher;
@@ -12,6 +14,8 @@ mod selection;
 mod totals;
 mod units;
 
+pub use accountant::Accountant;
+pub use bypass::bypasses;
 pub use matcher::{Reason, Selector, resembles};
 pub use memory::{Footprint, Precision, Share};
 pub use ownership::{Census, Member, Ownership};

@@ -31,7 +31,7 @@ pub struct Census {
 }
 
 impl Census {
-    fn blank(method: Method) -> Self {
+    pub fn blank(method: Method) -> Self {
         Self { method, members: Vec::new(), includes_caller: false, cpu: Bounds::UNKNOWN, gaps: Vec::new() }
     }
 

@@ -1,8 +1,8 @@
 //! What a job has used so far.
 
 use super::Census;
-use crate::model::{Blind, Bounds, Count, Gaps, Moment, Span};
-use crate::store::{Job, Totals};
+use crate::model::{Blind, Bounds, Count, Gaps, Moment, Span, Spend};
+use crate::store::{Helper, Job, Totals};
 use crate::sys::clock;
 use crate::sys::procfs::Procfs;
 
@@ -21,7 +21,7 @@ impl Job {
             .map_or(Bounds::at_most(now - since), |timeline| Bounds::exactly(timeline.active(since..now)))
     }
 
-    pub fn totals(&self, census: &Census, gaps: &mut Vec<Blind>) -> Totals {
+    pub fn totals(&self, census: &Census, spend: Spend, gaps: &mut Vec<Blind>) -> Totals {
         let wall = match gaps.keep(self.record.clone()).map(|record| self.active_since(record.began, gaps)) {
             // Nobody saw when its last process ended.
             Some(Bounds { high: Some(high), .. }) if self.is_lost() && census.members.is_empty() => {
@@ -29,8 +29,25 @@ impl Job {
             }
             wall => wall.unwrap_or(Bounds::UNKNOWN),
         };
-        let helpers = Bounds::counted(Count(self.history.helpers), self.history_gap.is_none());
-        Totals { wall, cpu: census.cpu, processes: census.count(), helpers }
+        let (helpers, bypasses) = (self.helpers(&spend), self.history.bypasses.len() as u64);
+        Totals { wall, cpu: census.cpu, processes: census.count(), helpers, spend, bypasses }
+    }
+
+    /// Nested jobs and sub-agents so far. Sub-agents that no hook saw are known from their logs.
+    pub fn helpers(&self, spend: &Spend) -> Bounds<Count> {
+        // Any beyond the ceiling are about to be withdrawn.
+        let most = self
+            .record
+            .as_ref()
+            .ok()
+            .and_then(|record| record.ceilings.helpers.most())
+            .map_or(usize::MAX, |most| most.0 as usize);
+        let admitted = || self.history.helpers.iter().take(most);
+        let hooked = admitted().filter(|(_, kind)| *kind == Helper::SubAgent).count() as u64;
+        Bounds::counted(
+            Count(admitted().count() as u64 + spend.subagents.saturating_sub(hooked)),
+            self.history_gap.is_none(),
+        )
     }
 }
 

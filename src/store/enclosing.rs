@@ -37,7 +37,7 @@ impl Enclosing {
 
     /// A supervisor's job, known by the lock file that it holds open.
     pub fn of_supervisor(procfs: &Procfs, supervisor: &Stat) -> Result<Option<Self>, Unread> {
-        let files = procfs.open_files(supervisor.id.pid)?;
+        let files = procfs.files_being_written(supervisor.id.pid)?;
         Ok(files.iter().filter_map(|file| Self::at(file.parent()?)).find(|job| job.id.supervisor == supervisor.id))
     }
 

@@ -29,6 +29,10 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, &'static str> {
+    // As fleet writes it, the version comes first, and the rest need not be read twice.
+    if bytes.starts_with(br#"{"format":1,"#) {
+        return serde_json::from_slice(bytes).map_err(|_| "it is damaged");
+    }
     match serde_json::from_slice(bytes) {
         Ok(Versioned { format: FORMAT, value }) => Ok(value),
         _ => match serde_json::from_slice::<Versioned<()>>(bytes) {

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Allowance, Moment, ProcessId, Span};
+use crate::ingest::usage::Session;
+use crate::model::{Allowance, Means, Moment, ProcessId, Span};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
@@ -34,8 +35,22 @@ pub enum Event {
         to: Moment,
     },
     Stop(StopRequest),
-    /// A nested job has started somewhere below it.
-    Helper,
+    /// A helper is about to start somewhere below it.
+    Helper {
+        ticket: u64,
+        kind: Helper,
+    },
+    /// It did not.
+    Withdrawn {
+        ticket: u64,
+    },
+    Session(Tie),
+    /// A member has called `fleet spend`, so there is a file of that.
+    Declared,
+    /// A copy of a `--through` program was seen without a slot.
+    Bypass {
+        process: ProcessId,
+    },
     /// The job is lost, and someone has taken note of that.
     Acknowledged,
 }
@@ -46,6 +61,22 @@ pub struct StopRequest {
     pub by: String,
     pub grace: Allowance<Span>,
     pub driver: Driver,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Helper {
+    Job,
+    SubAgent,
+}
+
+/// That an agent's session belongs to the job.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tie {
+    pub session: Session,
+    pub means: Means,
+    /// Its log, if the agent said where that is.
+    pub log: Option<String>,
 }
 
 /// Who sends the signals.
@@ -74,7 +105,11 @@ pub struct History {
     pub thaws: u64,
     past_pauses: Vec<Range<Moment>>,
     pub stop: Option<StopRequest>,
-    pub helpers: u64,
+    pub helpers: Vec<(u64, Helper)>,
+    pub has_had_helpers: bool,
+    pub sessions: Vec<Tie>,
+    pub has_declared: bool,
+    pub bypasses: Vec<ProcessId>,
     pub acknowledged: bool,
 }
 
@@ -99,7 +134,16 @@ impl History {
             Event::Left { ticket } => self.at_work.retain(|&other| other != ticket),
             Event::Suspended { from, to } => self.past_pauses.push(from..to),
             Event::Stop(request) => self.stop = Some(request),
-            Event::Helper => self.helpers += 1,
+            Event::Helper { ticket, kind } => {
+                self.helpers.push((ticket, kind));
+                self.has_had_helpers = true;
+            }
+            Event::Withdrawn { ticket } => {
+                _ = self.helpers.iter().rposition(|&(it, _)| it == ticket).map(|at| self.helpers.remove(at))
+            }
+            Event::Session(tie) => self.sessions.push(tie),
+            Event::Declared => self.has_declared = true,
+            Event::Bypass { process } => self.bypasses.push(process),
             Event::Acknowledged => self.acknowledged = true,
         }
     }
@@ -115,7 +159,9 @@ impl History {
             ]);
         }
         events.extend(self.stop.clone().map(Event::Stop));
-        events.extend((0..self.helpers).map(|_| Event::Helper));
+        events.extend(self.helpers.iter().map(|&(ticket, kind)| Event::Helper { ticket, kind }));
+        events.extend(self.sessions.iter().cloned().map(Event::Session));
+        events.extend(self.bypasses.iter().map(|&process| Event::Bypass { process }));
         events
     }
 

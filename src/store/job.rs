@@ -35,20 +35,22 @@ struct Beat {
     at: Moment,
 }
 
+pub(super) fn repair(id: &JobId) -> String {
+    format!("fleet stop --job {0}, then fleet reset {0}", id.name.quoted())
+}
+
 impl Job {
     /// The job, unless it has ended.
     pub(super) fn load(path: PathBuf, id: JobId) -> Option<Self> {
-        let repair = |blind: Blind| blind.fix(format!("fleet stop --job {0}, then fleet reset {0}", id.name.quoted()));
-        let missing = |file: &Path| Blind::new(file.display(), "it is missing");
-        let (record_path, events_path) = (path.join(RECORD), path.join(EVENTS));
+        let repair = |blind: Blind| blind.fix(repair(&id));
+        let events_path = path.join(EVENTS);
 
         let events = file::options().read(true).open(&events_path);
         let held =
             |file: &File| lock::is_held(file).map_err(|error| Blind::io("test the lock on", &events_path, error));
         let events = events.map_err(|error| Blind::io("read", &events_path, error));
         let supervised = events.as_ref().map_err(Clone::clone).and_then(held).map_err(repair);
-        let record =
-            file::read(&record_path).and_then(|found| found.ok_or_else(|| missing(&record_path))).map_err(repair);
+        let record = Self::record_in(&path).map_err(repair);
 
         // A supervisor moves the directory away before it lets go of the lock, so it is only
         // looking for the directory last that tells a job that has just ended from a lost one.
@@ -57,10 +59,29 @@ impl Job {
         }
         let history_gap = events.as_ref().err().cloned().map(repair);
         let mut job = Self { id, path, supervised, record, history: History::default(), history_gap, events_read: 0 };
+        // One that was killed while it waited for a slot never was a job.
+        if job.is_lost() && job.is_waiting() {
+            _ = job.remove();
+            return None;
+        }
         if let Ok(events) = events {
             job.read_events(&events);
         }
         Some(job)
+    }
+
+    pub(super) fn record_in(path: &Path) -> Reading<Record> {
+        let path = path.join(RECORD);
+        file::read(&path)?.ok_or_else(|| Blind::new(path.display(), "it is missing"))
+    }
+
+    /// What to do about damage to its files.
+    pub fn repair(&self) -> String {
+        repair(&self.id)
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.record.as_ref().is_ok_and(|record| record.phase == Phase::Waiting)
     }
 
     pub fn name(&self) -> &JobName {
@@ -139,8 +160,7 @@ impl Job {
             damage = damage.or(Some(Blind::new(path.display(), "it is damaged")));
         }
         if let Some(damage) = damage {
-            self.history_gap =
-                Some(damage.fix(format!("fleet stop --job {0}, then fleet reset {0}", self.name().quoted())));
+            self.history_gap = Some(damage.fix(self.repair()));
         }
     }
 
@@ -225,6 +245,12 @@ impl Registration {
             Ok(file) if file.len() == self.job.events_read => {}
             _ => self.job.read_events(&self.events),
         }
+    }
+
+    /// Shows the job as waiting for a slot.
+    pub fn await_slot(&mut self) -> Reading<()> {
+        (self.record.phase, self.record.cgroup) = (Phase::Waiting, None);
+        self.publish()
     }
 
     /// Whether `record` differs from what was last published.

@@ -3,6 +3,7 @@
 //! Nothing here waits for a lock: files are replaced by rename or appended to, so a frozen writer
 //! blocks nobody.
 
+mod books;
 mod config;
 mod dir;
 mod enclosing;
@@ -12,18 +13,21 @@ mod job;
 mod journal;
 mod notes;
 mod output;
+mod pool;
 mod record;
 mod registry;
 mod runs;
 mod switch;
 
+pub use books::{Books, Declaration, Declared};
 pub use config::{Config, Section};
 pub use dir::{Origin, StateDir};
 pub use enclosing::{Enclosing, MARKER};
-pub use history::{Driver, Event, History, StopRequest};
+pub use history::{Driver, Event, Helper, History, StopRequest, Tie};
 pub use job::{Job, Registration};
 pub use journal::{Entry, Journal};
 pub use notes::{Note, key_for};
+pub use pool::{Grip, Holder, Pool, Slot, SubAgent, Terms, Ticket, is_shim_directory};
 pub use record::{Phase, Record};
 pub use runs::{Ending, Run, Totals};
 pub use switch::{Mode, Pause, Switch};

@@ -12,6 +12,8 @@ use crate::model::{Blind, Reading, words};
 pub trait Note: Serialize + DeserializeOwned {
     /// The directory under `notes/` that holds this kind.
     const KIND: &str;
+    /// For a kind that is large: how many of the latest to keep.
+    const KEPT: usize = usize::MAX;
 }
 
 /// The notes of one kind, one file each, so that callers with different keys never collide.
@@ -41,7 +43,11 @@ impl<T: Note> Notes<'_, T> {
     }
 
     pub fn set(&self, key: &str, note: &T) -> Reading<()> {
-        file::replace(&self.dir.prepare(self.directory())?.join(key), note)
+        file::replace(&self.dir.prepare(self.directory())?.join(key), note)?;
+        if T::KEPT < usize::MAX {
+            file::prune(&self.directory(), T::KEPT);
+        }
+        Ok(())
     }
 
     /// Sets a note unless there is one, and says whether it did. Of several callers, one does.
@@ -63,10 +69,7 @@ impl<T: Note> Notes<'_, T> {
     }
 }
 
-/// A short key for any text, the same in every release: its FNV-1a hash.
+/// A short key for any text.
 pub fn key_for(text: &str) -> String {
-    let hash = text
-        .bytes()
-        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    format!("{hash:016x}")
+    format!("{:016x}", crate::model::hash([text]))
 }

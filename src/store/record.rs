@@ -3,12 +3,16 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Blind, Bounds, Ceilings, JobId, Limit, Moment, OnPause, ProcessId, Span};
+use crate::ingest::usage::Homes;
+use crate::model::{
+    Allowance, Blind, Bounds, Ceilings, JobId, Limit, Moment, OnLimit, OnPause, PoolName, ProcessId, Span,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub program: String,
     pub started: Timestamp,
+    pub started_exactly: Timestamp,
     pub began: Moment,
     /// How long the machine had been suspended, in all, when it began.
     pub slept_before: Span,
@@ -17,7 +21,18 @@ pub struct Record {
     pub cgroup: Option<String>,
     pub output: Option<String>,
     pub config: Option<String>,
+    /// Where it works, where its agents would keep their logs, and the user's own prices.
+    pub cwd: Option<String>,
+    pub agent_homes: Homes,
+    pub prices: Option<String>,
+    /// The pools that bind it and all inside it, and those in which it holds a slot itself.
+    pub pools: Vec<PoolName>,
+    pub slots: Vec<PoolName>,
+    pub through: Vec<String>,
+    /// How long it and its helpers wait for a slot.
+    pub patience: Allowance<Span>,
     pub ceilings: Ceilings,
+    pub on_limit: OnLimit,
     pub beat: Limit<Span>,
     pub on_pause: OnPause,
     pub phase: Phase,
@@ -35,6 +50,8 @@ pub struct Record {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "is", rename_all = "kebab-case")]
 pub enum Phase {
+    /// In a pool's queue.
+    Waiting,
     /// Registered, and about to check the switch and start.
     Starting,
     Running,

@@ -6,7 +6,7 @@ use super::{Job, StateDir, file};
 use crate::model::{Blind, JobId, JobName, Moment, ProcessId, Reading};
 
 impl StateDir {
-    fn job_path(&self, id: &JobId) -> PathBuf {
+    pub(super) fn job_path(&self, id: &JobId) -> PathBuf {
         self.path().join("jobs").join(id.to_string())
     }
 
@@ -23,6 +23,12 @@ impl StateDir {
 
     pub fn job(&self, id: &JobId) -> Option<Job> {
         Job::load(self.job_path(id), id.clone())
+    }
+
+    /// The ids of the jobs around one, and then its own. This reads none of their events.
+    pub fn lineage(&self, id: &JobId) -> Reading<Vec<JobId>> {
+        let parents = Job::record_in(&self.job_path(id)).map_err(|damage| damage.fix(super::job::repair(id)))?.parents;
+        Ok(parents.into_iter().filter(|outer| self.has_job(outer)).chain([id.clone()]).collect())
     }
 
     pub fn has_job(&self, id: &JobId) -> bool {

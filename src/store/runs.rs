@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{StateDir, file};
-use crate::model::{Bounds, Ceilings, Count, JobName, Method, Reading, Resource, Span};
+use crate::model::{Bounds, Ceilings, Count, JobName, Method, Reading, Resource, Span, Spend};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {
@@ -35,13 +35,23 @@ pub enum Ending {
 }
 
 /// What a run has used, helpers included, living or ended.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Totals {
     pub wall: Bounds<Span>,
     pub cpu: Bounds<Span>,
     /// Alive now, or for a run that has ended, the most seen at once.
     pub processes: Bounds<Count>,
     pub helpers: Bounds<Count>,
+    pub spend: Spend,
+    /// Copies of a `--through` program that were seen without a slot.
+    pub bypasses: u64,
+}
+
+impl Totals {
+    pub fn unknown() -> Self {
+        let (wall, cpu, processes, helpers) = (Bounds::UNKNOWN, Bounds::UNKNOWN, Bounds::UNKNOWN, Bounds::UNKNOWN);
+        Self { wall, cpu, processes, helpers, spend: Spend::default(), bypasses: 0 }
+    }
 }
 
 impl StateDir {

@@ -7,6 +7,7 @@ pub mod clock;
 pub mod detach;
 pub mod lock;
 pub mod machine;
+pub mod notify;
 pub mod pidfd;
 pub mod procfs;
 pub mod resident;
@@ -28,4 +29,14 @@ fn from_kernel(pid: rustix::process::Pid) -> Pid {
 
 pub fn own_pid() -> Pid {
     from_kernel(rustix::process::getpid())
+}
+
+/// Where this program is, for commands that are to run it later.
+pub fn own_path() -> String {
+    std::env::current_exe()
+        .map_or_else(|_| "fleet".to_owned(), |path| path.to_string_lossy().trim_end_matches(" (deleted)").to_owned())
+}
+
+pub fn is_executable(path: &std::path::Path) -> bool {
+    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
 }

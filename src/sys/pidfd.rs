@@ -11,7 +11,7 @@ use super::signals::Signal;
 use crate::model::{ProcessId, Span};
 
 /// A process known to be the one that was meant, whatever becomes of its pid.
-pub struct Pidfd(OwnedFd);
+pub struct Pidfd(pub(super) OwnedFd);
 
 impl Pidfd {
     pub fn open(procfs: &Procfs, id: ProcessId) -> Result<Self, Unread> {

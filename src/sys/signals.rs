@@ -1,10 +1,13 @@
 //! Signals that the caller receives. They are blocked and then taken in turn, so there is no handler.
 #![allow(unsafe_code)]
 
+use std::os::fd::{FromRawFd, OwnedFd};
 use std::{mem, ptr};
 
+use rustix::event::{PollFd, PollFlags};
 pub use rustix::process::Signal;
 
+use super::pidfd::Pidfd;
 use crate::model::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +57,19 @@ impl Inbox {
             libc::pthread_sigmask(libc::SIG_BLOCK, &wanted, &mut inherited);
         }
         Self { wanted, inherited }
+    }
+
+    /// The same, but giving up as soon as one of `processes` has ended.
+    pub fn next_or_end(&self, processes: &[Pidfd], timeout: Span) -> Option<(Signal, Sender)> {
+        // SAFETY: the set is initialised, and a descriptor that is returned is new.
+        let pending = unsafe {
+            let fd = libc::signalfd(-1, &self.wanted, libc::SFD_CLOEXEC);
+            (fd >= 0).then(|| OwnedFd::from_raw_fd(fd))
+        };
+        let all = pending.iter().chain(processes.iter().map(|process| &process.0));
+        let mut watched: Vec<PollFd> = all.map(|fd| PollFd::new(fd, PollFlags::IN)).collect();
+        _ = rustix::event::poll(&mut watched, timeout.0.try_into().ok().as_ref());
+        self.next(Span::secs(0))
     }
 
     /// The next signal, if one comes within `timeout`.

@@ -11,6 +11,8 @@ fn zero_is_never_a_limit() {
         "run --max-mem",
         "run --max-procs",
         "run --beat",
+        "run --max-tokens",
+        "run --max-cost",
         "mem --limit",
         "wait --timeout",
         "budget --max-time",
@@ -19,7 +21,14 @@ fn zero_is_never_a_limit() {
         w.fleet(&format!("{flag} 0 x")).code(2).stderr(contains("`unlimited`"));
         w.fleet(&format!("{flag} none x")).code(2).stderr(contains("`unlimited`"));
     }
-    for line in ["stop x --grace 0s", "gate --wait 0", "run --max-mem 1G --mem-for 0s x"] {
+    for line in [
+        "stop x --grace 0s",
+        "gate --wait 0",
+        "pool set p 0",
+        "run --max-helpers 0 x",
+        "run --wait 0s x",
+        "run --max-mem 1G --mem-for 0s x",
+    ] {
         w.fleet(line).code(2).stderr(contains("`none`"));
     }
     w.fleet("pause --for 0h").code(2).stderr(contains("`unlimited`"));

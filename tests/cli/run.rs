@@ -99,7 +99,7 @@ fn each_limit_ends_the_job_with_124() {
             let flag = limit.split(' ').next().unwrap();
             w.fleet(&format!("run --name n {limit} -- bash -c '{script}'"))
                 .code(124)
-                .stderr(starts_with("OVER").and(contains(flag)));
+                .stderr(contains("OVER: n: ").and(contains(flag)));
             assert!(pids_running("sleep").is_empty() && pids_running("python3").is_empty());
             w.json("budget n", 1);
         }

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::commands::shared::CeilingArgs;
 use crate::control::supervisor::Plan;
-use crate::model::{Allowance, Bytes, Ceilings, JobName, Leftovers, Limit, OnLimit, OnPause, Span, Usage};
+use crate::model::{Allowance, Bytes, Ceilings, JobName, Leftovers, Limit, OnLimit, OnPause, PoolName, Span, Usage};
 use crate::process::Program;
+use crate::{store, sys};
 
 const HELP: &str = "\
 Examples:
@@ -20,7 +21,7 @@ Exit status:
   The command's own, or 128 plus the signal that ended it; with --detach, 0 once it has started.
   1    --leftovers fail found some
   2    the command line or the config is wrong
-  75   not started, because of a pause
+  75   not started: paused, no slot, or over a ceiling of a job around it
   124  a limit ended it
   125  fleet failed, or could not tell whether it may start
   126  the command cannot be run
@@ -60,6 +61,18 @@ pub struct Args {
     /// Count any output as a heartbeat
     #[arg(long, requires = "beat")]
     beat_on_output: bool,
+    /// Take a slot in this pool first. Every job inside it then does too
+    #[arg(long, value_name = "NAME", help_heading = "Pools")]
+    pool: Option<PoolName>,
+    /// How long to wait for a slot; or `none`, `unlimited` [default: as its parent, else unlimited]
+    #[arg(long, value_name = "DURATION", help_heading = "Pools")]
+    wait: Option<Allowance<Span>>,
+    /// Take no slot, and make every PROGRAM that a descendant starts from PATH take one
+    #[arg(long, value_name = "PROGRAM", requires = "pool", value_parser = program, help_heading = "Pools")]
+    through: Vec<String>,
+    // How such a program's stand-in on PATH calls fleet.
+    #[arg(long, hide = true)]
+    shim: bool,
     #[command(flatten)]
     ceilings: CeilingArgs,
     /// The most memory that all its processes together may hold, such as 4G
@@ -96,7 +109,11 @@ impl Args {
         Ok(Plan {
             name: self.name.clone().map_or_else(|| JobName::shortened(&program), Ok)?,
             program,
-            command: self.command.clone(),
+            command: if self.shim { past_shims(&self.command) } else { self.command.clone() },
+            prices: None,
+            pool: self.pool.clone(),
+            through: self.through.clone(),
+            patience: self.wait,
             directory: self.cwd.clone(),
             environment: self.env.clone(),
             config: None,
@@ -118,4 +135,23 @@ impl Args {
 fn variable(text: &str) -> Result<(OsString, OsString), Usage> {
     let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
     pair.map(|(key, value)| (key.into(), value.into())).ok_or_else(|| Usage::new("write it as KEY=VALUE"))
+}
+
+fn program(text: &str) -> Result<String, Usage> {
+    match text {
+        "" | "." | ".." | "fleet" => Err(Usage::new("name a program to put through the pool")),
+        _ if text.contains('/') => Err(Usage::new("give the name that is looked up in PATH, not a path")),
+        _ => Ok(text.to_owned()),
+    }
+}
+
+/// The command with its program found in PATH as if there were no shims.
+fn past_shims(command: &[OsString]) -> Vec<OsString> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let mut candidates = std::env::split_paths(&path)
+        .filter(|place| !store::is_shim_directory(place))
+        .map(|place| place.join(&command[0]));
+    let real =
+        candidates.find(|file| sys::is_executable(file)).unwrap_or_else(|| Path::new("/nonexistent").join(&command[0]));
+    [real.into()].into_iter().chain(command[1..].iter().cloned()).collect()
 }

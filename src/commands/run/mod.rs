@@ -16,6 +16,7 @@ use super::Context;
 use super::shared::{RunRow, describe_pause};
 use crate::check::overdue::FailedStart;
 use crate::control::supervisor::{self, Finished, Plan, Refusal, Voice};
+use crate::ingest::usage::Prices;
 use crate::model::{Blind, JobName, Method, Pid, Reading, Report, Usage, Verdict, words};
 use crate::output::{self, Format, Style};
 use crate::store::Ending;
@@ -77,7 +78,12 @@ fn resolve(args: Args, given: &clap::ArgMatches, cx: &Context) -> Result<(Args, 
             .into_args(),
         None => args,
     };
-    let plan = Plan { config: config.path.as_ref().map(|path| path.display().to_string()), ..args.plan()? };
+    let [config, prices] =
+        [&config.path, &cx.settings()?.prices].map(|path| path.as_ref().map(|path| path.display().to_string()));
+    let plan = Plan { config, prices, ..args.plan()? };
+    if plan.ceilings.cost_usd.is_set() {
+        Prices::load(cx.settings()?.prices.as_deref())?;
+    }
     Ok((args, plan))
 }
 
@@ -122,9 +128,12 @@ fn refused(name: &JobName, refusal: Refusal) -> (Report<Body>, u8) {
     let not_started = |verdict| Report::<Body>::bare(verdict, format!("{name} was not started"));
     let (mut report, code, news) = match refusal {
         Refusal::Paused(pause) => (not_started(Verdict::Refused).note(describe_pause(&pause)), 75, false),
-        Refusal::Stopping(outer) => {
-            (not_started(Verdict::Refused).note(format!("job {outer} is being stopped")), 75, true)
-        }
+        Refusal::Denied(cause) => (not_started(Verdict::Refused).because(cause), 75, true),
+        Refusal::Cancelled(signal) => (
+            not_started(Verdict::Interrupted).note("it was ended while it waited for a slot"),
+            signal.map_or(143, |it| 128 + it as u8),
+            true,
+        ),
         Refusal::Fault(cause) => (not_started(Verdict::Unknown).blind([cause]), 125, true),
         Refusal::Failed(cause) => (not_started(Verdict::Failed).because(cause), 125, true),
         Refusal::CannotRun(cause) => (not_started(Verdict::Failed).because(cause), 126, true),

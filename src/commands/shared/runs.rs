@@ -3,12 +3,13 @@
 use serde::Serialize;
 
 use crate::check::budget::{self, Comparison};
-use crate::model::{Answer, Ceilings, Count, Method, Resource, Span};
+use crate::model::{Answer, Ceilings, Count, Dollars, Method, Part, Quantity, Resource, Span, Spend, Tokens, words};
 use crate::store::{Ending, Job, Phase, Run, Totals};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RunState {
+    Waiting,
     Running,
     Paused,
     Lingering,
@@ -21,6 +22,7 @@ impl RunState {
     pub fn of(job: &Job) -> Self {
         match job.record.as_ref().map(|record| record.phase) {
             _ if job.is_lost() => Self::Lost,
+            _ if job.is_waiting() => Self::Waiting,
             _ if job.history.stop.is_some() => Self::Stopping,
             _ if job.ancestors().iter().chain([job]).any(|it| it.history.freeze.is_some()) => Self::Paused,
             Ok(Phase::Lingering { .. }) => Self::Lingering,
@@ -30,6 +32,7 @@ impl RunState {
 
     pub fn word(self) -> &'static str {
         match self {
+            Self::Waiting => "waiting",
             Self::Running => "running",
             Self::Paused => "paused",
             Self::Lingering => "lingering",
@@ -40,24 +43,34 @@ impl RunState {
     }
 }
 
-/// A figure that is only a bound is `null`, and what is known of it is under `at_least`.
+/// Time, CPU and processes are `null` if only a bound is known, and that is under `at_least`. Tokens
+/// and cost are always at least what they say, and `lower_bound` is set if more is known to be missing.
 #[derive(Serialize)]
 pub struct RunRow {
     pub name: String,
     pub state: RunState,
-    pub ownership: Method,
-    wall_seconds: Option<Span>,
+    pub ownership: Option<Method>,
+    pub wall_seconds: Option<Span>,
     cpu_seconds: Option<Span>,
     processes: Option<Count>,
     helpers: Option<Count>,
-    tokens: Option<()>,
-    cost_usd: Option<()>,
+    tokens: Option<Tokens>,
+    pub cost_usd: Option<Dollars>,
+    lower_bound: bool,
+    pub tokens_per_hour: Option<Count>,
+    pub cost_usd_per_hour: Option<Dollars>,
+    spenders: Vec<Part>,
+    unfinished_responses: u64,
+    /// Copies of a `--through` program that got round its pool.
+    bypasses: u64,
     at_least: AtLeast,
     ceilings: Ceilings,
     /// The ceilings that it is proven to be over.
-    pub over: Vec<Resource>,
+    over: Vec<Resource>,
     #[serde(skip)]
-    pub comparisons: [Comparison; 3],
+    pub comparisons: [Comparison; 6],
+    #[serde(skip)]
+    pub spend: Spend,
 }
 
 #[derive(Serialize)]
@@ -68,8 +81,12 @@ struct AtLeast {
 }
 
 impl RunRow {
-    pub fn new(name: String, state: RunState, ownership: Method, totals: &Totals, ceilings: Ceilings) -> Self {
-        let comparisons = budget::compare(totals, &ceilings);
+    pub fn new(name: String, state: RunState, ownership: Option<Method>, totals: &Totals, ceilings: Ceilings) -> Self {
+        let (comparisons, spend) = (budget::compare(totals, &ceilings), totals.spend.clone());
+        let hourly = |amount: f64| {
+            totals.wall.exact().filter(|wall| wall.amount() > 0.0).map(|wall| amount * 3600.0 / wall.amount())
+        };
+        let over = comparisons.iter().filter(|it| it.within == Answer::No).map(|it| it.resource);
         Self {
             name,
             state,
@@ -78,27 +95,53 @@ impl RunRow {
             cpu_seconds: totals.cpu.exact(),
             processes: totals.processes.exact(),
             helpers: totals.helpers.exact(),
-            tokens: None,
-            cost_usd: None,
+            tokens: spend.tokens(),
+            cost_usd: spend.cost(),
+            lower_bound: !spend.gaps.is_empty() || !spend.unpriced.is_empty(),
+            tokens_per_hour: spend
+                .tokens()
+                .and_then(|tokens| hourly(tokens.total as f64))
+                .map(|rate| Count(rate as u64)),
+            cost_usd_per_hour: spend.cost().and_then(|cost| hourly(cost.amount())).map(Dollars::from),
+            spenders: spend.parts.clone(),
+            unfinished_responses: spend.unfinished,
+            bypasses: totals.bypasses,
             at_least: AtLeast {
                 wall_seconds: totals.wall.low,
                 cpu_seconds: totals.cpu.low,
                 processes: totals.processes.low,
             },
             ceilings,
-            over: comparisons.iter().filter(|it| it.within == Answer::No).map(|it| it.resource).collect(),
+            over: over.chain((totals.bypasses > 0).then_some(Resource::Pool)).collect(),
             comparisons,
+            spend,
         }
     }
 
     pub fn of_ended(run: &Run, ceilings: Ceilings) -> Self {
-        let mut row = Self::new(run.name.to_string(), RunState::Ended, run.ownership, &run.totals, ceilings);
+        let mut row = Self::new(run.name.to_string(), RunState::Ended, Some(run.ownership), &run.totals, ceilings);
         // Memory is not a total, so only the ending remembers that it was over.
         row.over.extend((run.ending == Ending::Limit(Resource::Memory)).then_some(Resource::Memory));
         row
     }
 
+    pub fn is_under_way(&self) -> bool {
+        self.state != RunState::Ended
+    }
+
     pub fn within(&self) -> Answer {
         Answer::all(self.comparisons.iter().map(|it| it.within)).max(self.over.is_empty().into())
+    }
+
+    /// A line for each ceiling that it is over.
+    pub fn overruns(&self) -> Vec<String> {
+        let describe = |&resource: &Resource| match self.comparisons.iter().find(|it| it.resource == resource) {
+            Some(comparison) => comparison.overrun(),
+            None if resource == Resource::Pool => {
+                format!("{} got round its pool", words::count(self.bypasses as usize, "copy"))
+            }
+            None => format!("stopped at {}", resource.flag()),
+        };
+        self.over.iter().map(|resource| format!("{}: {}", self.name, describe(resource))).collect()
     }
 }

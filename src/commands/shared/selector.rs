@@ -58,6 +58,10 @@ pub struct EmptyArgs {
 }
 
 impl EmptyArgs {
+    pub fn allows(self) -> bool {
+        self.allow_empty
+    }
+
     /// Everything that keeps a selection from being complete, possible typos included.
     pub fn gaps(self, selection: &Selection, selector: &Selector, cx: &Context) -> Vec<Blind> {
         let mut gaps = selection.gaps.clone();

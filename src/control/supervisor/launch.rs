@@ -5,41 +5,24 @@
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
+use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use jiff::Timestamp;
 
+use super::accounts::Accounts;
+use super::admit::{self, Admitted, Refusal};
 use super::{Course, Plan, Supervisor, Voice, meter, output, relay};
-use crate::check::admission;
-use crate::control::{lost, timer};
-use crate::model::{Answer, Blind, Bounds, JobId, JobName, Moment, OnPause, Pid, ProcessId, Quantity, Span, words};
-use crate::process::Ownership;
-use crate::store::{Event, Job, MARKER, Pause, Phase, Record, Registration, StateDir};
+use crate::control::lost;
+use crate::ingest::usage::Homes;
+use crate::model::{Answer, Blind, Bounds, JobId, Moment, OnPause, Pid, PoolName, ProcessId, Quantity, Span, words};
+use crate::process::{Accountant, Ownership};
+use crate::store::{Job, MARKER, Phase, Record, Registration, StateDir};
 use crate::sys::cgroup::Cgroup;
 use crate::sys::procfs::{Procfs, Stat, Unread};
 use crate::sys::role::Role;
 use crate::sys::signals::Inbox;
 use crate::sys::spawn::{Failure, Launch};
 use crate::sys::{self, children, clock};
-
-/// Why a job was not started.
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Refusal {
-    Paused(Pause),
-    /// A job around it is being stopped.
-    Stopping(JobName),
-    NotFound(Blind),
-    CannotRun(Blind),
-    /// Something that was asked for cannot be done.
-    Failed(Blind),
-    /// Fleet could not tell whether the job may start.
-    Fault(Blind),
-}
-
-impl From<Blind> for Refusal {
-    fn from(blind: Blind) -> Self {
-        Self::Fault(blind)
-    }
-}
 
 /// Makes the caller the supervisor of a new job, nested in `parent` if there is one.
 pub fn start<'a>(
@@ -59,9 +42,13 @@ pub fn start<'a>(
     let record = describe(&plan, &around, procfs, &me)?;
     let mut registration = Registration::new(dir, JobId { name: plan.name.clone(), supervisor: me.id }, record)?;
 
-    let launched =
-        admit(dir, &registration.job, &around, voice).and_then(|()| spawn(&plan, dir, &mut registration, &inbox));
-    let (leader_pid, output) = launched.inspect_err(|_| _ = registration.job.remove())?;
+    let admitted = admit::admit(dir, &mut registration, &mut around, &inbox, voice);
+    let launched = admitted.and_then(|Admitted { seats, enlistment }| {
+        let accounts = Accounts::new(Accountant::open(dir, &registration.job).ok());
+        let spawned = spawn(&plan, dir, &mut registration, &inbox).inspect_err(|_| enlistment.withdraw(&mut around))?;
+        Ok((spawned, seats, accounts))
+    });
+    let ((leader_pid, output), seats, accounts) = launched.inspect_err(|_| _ = registration.job.remove())?;
     registration.record.phase = Phase::Running;
     let leader = procfs.stat(leader_pid).ok().map(|stat| stat.id);
     registration.record.seen.extend(leader.filter(|_| registration.record.cgroup.is_none()));
@@ -87,6 +74,8 @@ pub fn start<'a>(
         leftovers_due,
         unjournalled_stop: None,
         pausing: Default::default(),
+        seats,
+        accounts,
         meter,
         relay,
         output,
@@ -98,8 +87,7 @@ pub fn start<'a>(
         Some(name),
         format!("started {}, pid {leader_pid}, by {}", supervisor.plan.program, supervisor.method()),
     );
-    let counted = around.iter_mut().try_for_each(|outer| outer.note(Event::Helper));
-    for blind in [published, counted, lost::supersede(dir, name, journal)].into_iter().filter_map(Result::err) {
+    for blind in [published, lost::supersede(dir, name, journal)].into_iter().filter_map(Result::err) {
         (voice.problem)(&format!("{name}: {blind}"));
     }
     Ok(supervisor)
@@ -114,7 +102,21 @@ fn describe(plan: &Plan, around: &[Job], procfs: &Procfs, me: &Stat) -> Result<R
         Ok(other) => return Err(Blind::new("FLEET_CGROUP", format!("{other:?} is neither `off` nor `auto`"))),
     };
     let cgroup = wants_cgroup.then(|| Cgroup::place(procfs, me.id)?.into_os_string().into_string().ok()).flatten();
+    let parent = around.last().map(|parent| parent.record.clone()).transpose()?;
+    let mut pools = parent.iter().flat_map(|parent| parent.pools.clone()).collect::<Vec<_>>();
+    pools.extend(plan.pool.clone().filter(|pool| !pools.contains(pool)));
+    let is_own_slot = |pool: &PoolName| plan.through.is_empty() || plan.pool.as_ref() != Some(pool);
+    let cwd = plan.directory.as_deref().unwrap_or(Path::new(".")).canonicalize();
     Ok(Record {
+        started_exactly: Timestamp::now(),
+        cwd: cwd.ok().and_then(|cwd| cwd.into_os_string().into_string().ok()),
+        agent_homes: Homes::under(|name| plan.variable(name)?.into_string().ok()),
+        prices: plan.prices.clone(),
+        slots: pools.iter().filter(|pool| is_own_slot(pool)).cloned().collect(),
+        pools,
+        through: plan.through.clone(),
+        patience: plan.patience.or(parent.map(|parent| parent.patience)).unwrap_or_default(),
+        on_limit: plan.on_limit,
         program: plan.program.clone(),
         started: clock::wall(),
         began: clock::now(),
@@ -144,25 +146,19 @@ fn strangers(procfs: &Procfs, me: &Stat) -> Result<Vec<ProcessId>, Blind> {
     Ok(pids.into_iter().filter_map(|pid| procfs.stat(pid).ok()).map(|stat| stat.id).collect())
 }
 
-fn admit(dir: &StateDir, job: &Job, around: &[Job], voice: &Voice) -> Result<(), Refusal> {
-    if let Some(outer) = around.iter().find(|outer| outer.history.stop.is_some()) {
-        return Err(Refusal::Stopping(outer.name().clone()));
+/// Makes each `--through` program a script that runs the real one as a nested job, and returns the PATH that finds them.
+fn shims(plan: &Plan, dir: &StateDir, job: &Job) -> Result<OsString, Blind> {
+    let [fleet, dir] = [&sys::own_path(), &*dir.path().to_string_lossy()].map(words::quoted);
+    for program in &plan.through {
+        let name = words::quoted(program);
+        job.write_shim(
+            program,
+            &format!("#!/bin/sh\nexec {fleet} --dir {dir} run --quiet --shim --name {name} -- {name} \"$@\"\n"),
+        )?;
     }
-    let on_pause = job.record.clone()?.on_pause;
-    let pause = match dir.pause_of(job.name()) {
-        Err(_) if on_pause == OnPause::Ignore => None,
-        pause => pause?,
-    };
-    let Some(pause) = pause else {
-        timer::expire(&dir.switch(None), None, &voice.journal);
-        return Ok(());
-    };
-    let parent = around.last().map(|parent| admission::fate_of(parent, dir)).transpose()?;
-    if admission::may_start(admission::fate(on_pause, Some(pause.mode)), parent) {
-        Ok(())
-    } else {
-        Err(Refusal::Paused(pause))
-    }
+    let path = plan.variable("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    std::env::join_paths([job.shim_directory()].into_iter().chain(std::env::split_paths(&path)))
+        .map_err(|_| Blind::new("--through", "PATH cannot hold a state directory with a colon in its path"))
 }
 
 fn spawn(
@@ -176,6 +172,10 @@ fn spawn(
     let mut own: Vec<(OsString, OsString)> = plan.environment.clone();
     own.extend([("FLEET_DIR".into(), dir.path().into()), (MARKER.into(), ids.join("/").into())]);
     own.extend(plan.config.iter().map(|config| ("FLEET_CONFIG".into(), config.into())));
+    if !plan.through.is_empty() {
+        own.retain(|(key, _)| key != "PATH");
+        own.push(("PATH".into(), shims(plan, dir, job).map_err(Refusal::Failed)?));
+    }
     let inherited = std::env::vars_os().filter(|(key, _)| own.iter().all(|(ours, _)| ours != key));
     let environment: Vec<_> = inherited.chain(own.clone()).collect();
 

@@ -1,9 +1,9 @@
 //! Enforcing limits, and keeping the record of members that a lost job would be known by.
 
-use super::{Plan, Supervisor};
+use super::{Course, Plan, Supervisor};
 use crate::check::budget::Comparison;
 use crate::check::stall;
-use crate::model::{Answer, Blind, Bounds, Count, Moment, OnLimit, Pid, Quantity, Resource, Span};
+use crate::model::{Answer, Blind, Bounds, Count, Moment, OnLimit, Pid, Quantity, Resource, Span, hash};
 use crate::process::{Census, Footprint, Precision};
 use crate::store::{Ending, Phase};
 use crate::sys::procfs::Procfs;
@@ -22,6 +22,8 @@ pub(super) struct Meter {
     last_snapshot: Moment,
     cpu_at_snapshot: Span,
     newest_pid: Option<Pid>,
+    /// A hash of who the members were when their programs were last read.
+    roster: u64,
     over_memory_since: Option<Moment>,
     /// Overruns already reported under `--on-limit report`.
     reported: Vec<Resource>,
@@ -34,7 +36,11 @@ pub(super) struct Meter {
 impl Meter {
     pub(super) fn new(plan: &Plan) -> Self {
         let (now, ceilings) = (clock::now(), plan.ceilings);
-        let is_metered = ceilings.cpu_seconds.is_set() || ceilings.processes.is_set() || ceilings.memory_bytes.is_set();
+        let counts_helpers = ceilings.limits_spend() || ceilings.helpers.most().is_some() || !plan.through.is_empty();
+        let is_metered = counts_helpers
+            || ceilings.cpu_seconds.is_set()
+            || ceilings.processes.is_set()
+            || ceilings.memory_bytes.is_set();
         Self {
             time_due: ceilings.wall_seconds.get().map_or(Moment::NEVER, |limit| now + limit),
             check_due: if is_metered { now + SOONEST } else { Moment::NEVER },
@@ -42,6 +48,7 @@ impl Meter {
             last_snapshot: now,
             cpu_at_snapshot: Span::ZERO,
             newest_pid: None,
+            roster: 0,
             over_memory_since: None,
             reported: Vec::new(),
             complaints: Vec::new(),
@@ -79,7 +86,7 @@ impl Supervisor<'_> {
     fn is_young(&self, now: Moment) -> bool {
         match self.registration.record.phase {
             Phase::Lingering { since, .. } => now - since < SNAPSHOTS,
-            Phase::Starting | Phase::Running => now - self.registration.record.began < SNAPSHOTS,
+            Phase::Waiting | Phase::Starting | Phase::Running => now - self.registration.record.began < SNAPSHOTS,
         }
     }
 
@@ -103,6 +110,7 @@ impl Supervisor<'_> {
         let cpu_gaps = census.gaps.iter().cloned().chain(census.cpu_gap()).collect();
         self.judge(Comparison::new(Resource::Cpu, census.cpu, ceilings.cpu_seconds), cpu_gaps);
         self.judge(Comparison::new(Resource::Processes, census.count(), ceilings.processes), census.gaps.clone());
+        self.account_for(Some(&census));
         if !ceilings.memory_bytes.is_set() {
             return;
         }
@@ -121,12 +129,25 @@ impl Supervisor<'_> {
         self.judge(memory, footprint.gaps);
     }
 
+    /// Reads members' programs only if that may show something new.
+    fn account_for(&mut self, census: Option<&Census>) {
+        let roster = |census: &Census| {
+            hash(census.members.iter().flat_map(|it| [it.stat.id.pid.raw() as u64, it.stat.name].map(u64::to_le_bytes)))
+        };
+        let has_changed =
+            census.map(roster).is_some_and(|roster| std::mem::replace(&mut self.meter.roster, roster) != roster);
+        self.keep_accounts(census.filter(|_| has_changed || self.accounts.is_busy()));
+        self.check_accounts(false);
+    }
+
     /// Acts on a proven overrun, and makes known a limit that cannot be measured.
-    fn judge(&mut self, comparison: Comparison, gaps: Vec<Blind>) {
+    pub(super) fn judge(&mut self, comparison: Comparison, gaps: Vec<Blind>) {
         let (resource, flag) = (comparison.resource, comparison.resource.flag());
         let unmeasured = &mut self.registration.record.unmeasured;
         unmeasured.retain(|gap| gap.what != flag);
-        match (comparison.within, self.plan.on_limit) {
+        // What can no longer be ended can still be reported.
+        let on_limit = if matches!(self.course, Course::Outlasted) { OnLimit::Report } else { self.plan.on_limit };
+        match (comparison.within, on_limit) {
             (Answer::Yes, _) => self.meter.reported.retain(|&reported| reported != resource),
             (Answer::Unknown, _) => {
                 let gap = gaps.into_iter().next().unwrap_or_else(|| Blind::new(resource, "it could not be read"));
@@ -156,8 +177,11 @@ impl Supervisor<'_> {
         let newest = Procfs::get().ok().and_then(Procfs::last_pid);
         let nobody_new = std::mem::replace(&mut self.meter.newest_pid, newest) == newest && newest.is_some();
         let looks = !nobody_new || self.status.is_some();
-        if looks {
-            let census = self.census();
+        let census = (looks || self.accounts.is_busy()).then(|| self.census());
+        if self.meter.check_due == Moment::NEVER {
+            self.account_for(census.as_ref());
+        }
+        if let Some(census) = census {
             let during = now - std::mem::replace(&mut self.meter.last_snapshot, now);
             let used = census.cpu.low - std::mem::replace(&mut self.meter.cpu_at_snapshot, census.cpu.low);
             let record = &mut self.registration.record;

@@ -2,6 +2,9 @@
 //!
 //! It sleeps until a signal or its next duty. Each duty is quick, so none keeps another waiting.
 
+mod accounts;
+mod admit;
+mod finish;
 mod launch;
 mod meter;
 mod output;
@@ -10,19 +13,21 @@ mod relay;
 
 use std::ffi::OsString;
 
-pub use launch::{Refusal, start};
+pub use admit::Refusal;
+pub use finish::Finished;
+pub use launch::start;
 
 use super::stop::Enclosed;
 use super::terminate::{Status as Progress, Termination};
 use crate::model::{
-    Allowance, Answer, Bounds, Ceilings, Count, JobName, Leftovers, Limit, Method, Moment, OnLimit, OnPause, Pid,
-    ProcessId, Quantity, Span, words,
+    Allowance, Answer, Ceilings, JobName, Leftovers, Limit, Method, Moment, OnLimit, OnPause, Pid, ProcessId, Quantity,
+    Span, words,
 };
 use crate::process::{Ownership, describe};
-use crate::store::{Driver, Ending, Entry, Journal, Phase, Registration, Run, StateDir, StopRequest};
+use crate::store::{Driver, Ending, Journal, Phase, Registration, StateDir, StopRequest};
 use crate::sys::children::{self, Change, Status};
 use crate::sys::clock;
-use crate::sys::signals::{Inbox, Signal};
+use crate::sys::signals::Inbox;
 
 /// How often the switch is looked at. `touch` has to take effect within a second.
 const TICK: Span = Span::millis(700);
@@ -40,6 +45,11 @@ pub struct Plan {
     /// Variables to set, over those inherited.
     pub environment: Vec<(OsString, OsString)>,
     pub config: Option<String>,
+    pub prices: Option<String>,
+    pub pool: Option<crate::model::PoolName>,
+    pub through: Vec<String>,
+    /// How long to wait for a slot. If absent, as long as its parent would.
+    pub patience: Option<Allowance<Span>>,
     pub ceilings: Ceilings,
     pub mem_for: Allowance<Span>,
     pub on_limit: OnLimit,
@@ -50,6 +60,17 @@ pub struct Plan {
     pub leftovers: Leftovers,
     pub grace: Allowance<Span>,
     pub output: Option<String>,
+}
+
+impl Plan {
+    /// A variable as the job will have it.
+    fn variable(&self, name: &str) -> Option<OsString> {
+        self.environment
+            .iter()
+            .rfind(|(key, _)| key == name)
+            .map(|(_, value)| value.clone())
+            .or_else(|| std::env::var_os(name))
+    }
 }
 
 /// Where the supervisor's words go.
@@ -84,17 +105,11 @@ pub struct Supervisor<'a> {
     unjournalled_stop: Option<StopRequest>,
     leftovers_due: Moment,
     pausing: pausing::Pausing,
+    seats: Vec<super::pool::Seat>,
+    accounts: accounts::Accounts,
     meter: meter::Meter,
     relay: relay::Relay,
     output: Option<output::Watch>,
-}
-
-pub struct Finished {
-    pub run: Run,
-    pub summary: String,
-    /// A signal from the terminal that fleet should now die of, as the command did.
-    pub interrupt: Option<Signal>,
-    listing: Registration,
 }
 
 impl Supervisor<'_> {
@@ -207,7 +222,7 @@ impl Supervisor<'_> {
         let job = &self.registration.job;
         let request =
             StopRequest { at: clock::now(), by: format!("job {}", job.name()), grace, driver: Driver::Caller };
-        let others = if job.history.helpers > 0 { self.dir.jobs().unwrap_or_default() } else { Vec::new() };
+        let others = if job.history.has_had_helpers { self.dir.jobs().unwrap_or_default() } else { Vec::new() };
         let enclosed = Enclosed::announce(&others, Some(job), &self.owned.census(), &request);
         let termination = Termination::new(self.owned.clone(), enclosed.cgroups(), grace);
         self.course = Course::Terminating(Box::new(termination), enclosed);
@@ -265,68 +280,5 @@ impl Supervisor<'_> {
     fn report(&self, action: &str, ok: Answer, what: String) {
         self.voice.journal.record(action, ok, Some(&self.plan.name), what.clone());
         (self.voice.problem)(&format!("{}: {what}", self.plan.name));
-    }
-
-    fn finish(mut self) -> Finished {
-        self.registration.refresh(self.dir);
-        let status = self.status.unwrap_or(Status::Exited(125));
-        let requested =
-            self.registration.job.history.stop.as_ref().map(|it| (Ending::Stop, format!("stopped by {}", it.by)));
-        let (ending, why) =
-            self.ending.take().or(requested).unwrap_or_else(|| (Ending::Itself, format!("exited {}", status.code())));
-        let code = match ending {
-            Ending::Itself | Ending::Loss => self.relay.cut_short_by().unwrap_or(status).code(),
-            Ending::Stop => 143,
-            Ending::Limit(_) => 124,
-            Ending::Leftovers => 1,
-        };
-
-        let (job, record) = (&self.registration.job, &self.registration.record);
-        let collected = children::collected_cpu() - record.cpu_before;
-        let cpu = match self.owned.cgroup().map(|cgroup| cgroup.cpu()) {
-            Some(Ok(Some(metered))) => Bounds::exactly(metered.max(collected)),
-            _ => Bounds::counted(collected.max(self.meter.cpu.low), self.meter.cpu.high.is_some()),
-        };
-        let totals = crate::store::Totals {
-            wall: job.active_since(record.began, &mut Vec::new()),
-            cpu,
-            processes: Bounds::exactly(self.meter.most_processes),
-            helpers: Bounds::counted(Count(job.history.helpers), job.history_gap.is_none()),
-        };
-        let (name, ownership) = (self.plan.name.clone(), self.method());
-        let run = Run {
-            name,
-            started: record.started,
-            ended: clock::wall(),
-            ending,
-            exit_code: Some(code),
-            ownership,
-            output: record.output.clone(),
-            totals,
-            ceilings: record.ceilings,
-        };
-        let summary = format!("{why}; it ran {} and used {} of CPU", totals.wall, totals.cpu);
-
-        if let Course::Terminating(_, enclosed) = &self.course {
-            enclosed.close(self.dir, &self.voice.journal);
-        }
-        self.output.take().into_iter().for_each(output::Watch::drain);
-        self.owned.cgroup().inspect(|cgroup| cgroup.remove());
-        let journal = &self.voice.journal;
-        journal.write(&Entry {
-            run: Some(run.clone()),
-            ..journal.entry("end", (code == 0 || ending == Ending::Stop).into(), Some(&run.name), summary.clone())
-        });
-        if let Err(blind) = self.dir.save_run(&run) {
-            (self.voice.problem)(&blind.to_string());
-        }
-        Finished { run, summary, interrupt: self.relay.interrupt(status), listing: self.registration }
-    }
-}
-
-impl Finished {
-    /// Takes the job off the list. Whoever waits for it goes on from here, so this comes last.
-    pub fn close(self) -> crate::model::Reading<()> {
-        self.listing.job.remove()
     }
 }

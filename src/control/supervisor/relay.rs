@@ -16,11 +16,12 @@ use crate::sys::{self, clock};
 const ENDING: [Signal; 3] = [Signal::INT, Signal::QUIT, Signal::TERM];
 const STOPPING: [Signal; 3] = [Signal::TSTP, Signal::TTIN, Signal::TTOU];
 const OTHERS: [Signal; 3] = [Signal::HUP, Signal::USR1, Signal::USR2];
+const STOPPED: &str = "stopped by fleet stop";
 /// A SIGSTOP shorter than this is a tool's doing, not the user's.
 const BRIEF_STOP: Span = Span::millis(400);
 
 pub(super) fn inbox() -> Inbox {
-    Inbox::open(&[Signal::CHILD, stop::REQUEST], [ENDING, STOPPING, OTHERS].as_flattened())
+    Inbox::open(&[Signal::CHILD, Signal::IO, stop::REQUEST], [ENDING, STOPPING, OTHERS].as_flattened())
 }
 
 #[derive(Default)]
@@ -58,8 +59,11 @@ impl Supervisor<'_> {
         if signal == Signal::CHILD {
             return;
         }
+        if signal == Signal::IO {
+            return self.answer_doorbell();
+        }
         if signal == stop::REQUEST {
-            return self.end(Ending::Stop, "stopped by fleet stop".to_owned());
+            return self.end(Ending::Stop, STOPPED.to_owned());
         }
         if ENDING.contains(&signal) && matches!(self.course, Course::Running) {
             self.relay.told = Some((signal, sender));
@@ -73,6 +77,14 @@ impl Supervisor<'_> {
             Some(leader) if sender == Sender::Process || !self.leader_heard(signal) => _ = send(leader, signal),
             None if STOPPING.contains(&signal) => self.suspend(signal),
             _ => {}
+        }
+    }
+
+    pub(super) fn hear_late(&mut self, signal: Signal, sender: Sender) {
+        if signal == stop::REQUEST {
+            self.ending.get_or_insert((Ending::Stop, STOPPED.to_owned()));
+        } else if ENDING.contains(&signal) && !self.relay.cut_short {
+            self.relay.told = Some((signal, sender));
         }
     }
 

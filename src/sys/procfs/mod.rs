@@ -176,10 +176,20 @@ impl Procfs {
         self.record(format_args!("{pid}/environ"), |bytes| Some(bytes.to_vec()))
     }
 
-    /// The paths of the files that a process has open.
-    pub fn open_files(&self, pid: Pid) -> Result<Vec<PathBuf>, Unread> {
+    /// The paths of the files that a process has open for writing.
+    pub fn files_being_written(&self, pid: Pid) -> Result<Vec<PathBuf>, Unread> {
+        let is_writable = |fd: &Pid| {
+            let link = with_path(format_args!("{pid}/fd/{fd}"), |path| {
+                rustix::fs::statat(&self.root, path, AtFlags::SYMLINK_NOFOLLOW)
+            });
+            link.is_ok_and(|link| link.st_mode & 0o200 != 0)
+        };
         let descriptors = self.numbered(format_args!("{pid}/fd"))?;
-        Ok(descriptors.iter().filter_map(|fd| self.link(format_args!("{pid}/fd/{fd}")).ok()).collect())
+        Ok(descriptors
+            .into_iter()
+            .filter(is_writable)
+            .filter_map(|fd| self.link(format_args!("{pid}/fd/{fd}")).ok())
+            .collect())
     }
 
     fn file(&self, path: fmt::Arguments) -> Result<OwnedFd, Unread> {

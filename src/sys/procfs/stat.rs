@@ -47,6 +47,8 @@ pub struct Stat {
     pub children_cpu: Span,
     pub rss: Bytes,
     pub role: Option<Role>,
+    /// A hash of the kernel's short name, which changes with most `exec`s.
+    pub name: u64,
     /// A thread whose `/proc` entry describes the process. It is the main thread unless that has exited.
     pub voice: Pid,
     pub(super) threads: u32,
@@ -82,6 +84,7 @@ impl Stat {
             children_cpu: ticks(16)?,
             rss: Bytes(number::<u64>(fields[24])?.saturating_mul(rustix::param::page_size() as u64)),
             role: Role::of(line.get(open + 1..close)?),
+            name: crate::model::hash([line.get(open..close)?]),
             voice: pid,
             threads: number(fields[20])?,
             flags: number(fields[9])?,

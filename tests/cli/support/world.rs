@@ -12,7 +12,10 @@ use tempfile::TempDir;
 use super::{is_alive, isolation, number, signal, skip, until};
 
 pub(super) const PATH: &str = "/usr/bin:/bin:/usr/sbin:/sbin:/usr/local/bin";
-const WORKLOADS: [(&str, &str); 4] = [
+const WORKLOADS: [(&str, &str); 7] = [
+    ("bin/claude", include_str!("../../workloads/agent.py")),
+    ("bin/codex", include_str!("../../workloads/agent.py")),
+    ("bin/gemini", include_str!("../../workloads/agent.py")),
     ("worker.py", include_str!("../../workloads/worker.py")),
     ("burn.py", include_str!("../../workloads/burn.py")),
     ("hopper.py", include_str!("../../workloads/hopper.py")),
@@ -100,7 +103,9 @@ impl World {
         let words = shlex::split(line).unwrap();
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(&self.home).stdin(Stdio::null()).env_clear();
-        command.env("PATH", format!("{}:{PATH}", self.bin.display())).env("HOME", &self.home);
+        command
+            .env("PATH", format!("{}:{}/bin:{PATH}", self.bin.display(), self.home.display()))
+            .env("HOME", &self.home);
         command
             .env("FLEET_SYSLOG", self.home.join("syslog"))
             .envs(self.table.iter().map(|table| ("FLEET_PROC", table)));

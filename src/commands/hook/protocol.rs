@@ -1,0 +1,141 @@
+//! What Claude Code sends a hook, and what it understands in reply.
+
+use std::io::{IsTerminal, Read};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::model::{Blind, Reading, words};
+use crate::output;
+
+/// A hook that times out lets the call through, and this one has to outlast a pause.
+const TIMEOUT_SECONDS: u32 = 7 * 86_400;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+pub(super) enum Event {
+    SessionStart,
+    UserPromptSubmit,
+    PreToolUse,
+    PostToolUse,
+    PostToolUseFailure,
+    SubagentStart,
+    SubagentStop,
+    Stop,
+    SessionEnd,
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Input {
+    #[serde(rename = "hook_event_name", default)]
+    pub(super) event: Event,
+    session_id: Option<String>,
+    pub(super) transcript_path: Option<String>,
+    tool_name: Option<String>,
+    tool_use_id: Option<String>,
+    agent_id: Option<String>,
+    tool_input: Option<Box<serde_json::value::RawValue>>,
+    tool_response: Option<Box<serde_json::value::RawValue>>,
+}
+
+/// Ids are kept in files of a fixed size.
+fn short(id: &Option<String>) -> Option<&str> {
+    id.as_deref().filter(|id| id.len() <= 100 && id.bytes().all(|byte| byte.is_ascii_graphic()) && !id.contains('/'))
+}
+
+impl Input {
+    pub(super) fn read() -> Reading<Self> {
+        let (mut bytes, unusable) = (Vec::new(), |why| Blind::new("its input", why));
+        if !std::io::stdin().is_terminal() {
+            std::io::stdin().take(256 << 20).read_to_end(&mut bytes).map_err(|error| unusable(words::cause(&error)))?;
+        }
+        serde_json::from_slice(&bytes).map_err(|error| unusable(format!("it is not a hook's JSON: {error}")))
+    }
+
+    pub(super) fn session(&self) -> Option<&str> {
+        short(&self.session_id)
+    }
+
+    pub(super) fn call(&self) -> &str {
+        short(&self.tool_use_id).unwrap_or_default()
+    }
+
+    pub(super) fn subagent(&self) -> Option<&str> {
+        short(&self.agent_id)
+    }
+
+    pub(super) fn is_about_spawning(&self) -> bool {
+        matches!(self.tool_name.as_deref(), Some("Agent" | "Task"))
+    }
+
+    /// Whether the call has returned while its sub-agent goes on.
+    pub(super) fn went_to_background(&self) -> bool {
+        let [input, response] = [&self.tool_input, &self.tool_response]
+            .map(|raw| raw.as_ref().and_then(|raw| serde_json::from_str::<Value>(raw.get()).ok()).unwrap_or_default());
+        input["run_in_background"] == true || response["status"] == "async_launched" || response["isAsync"] == true
+    }
+}
+
+pub(super) enum Reply {
+    Proceed,
+    /// Proceed, and tell the user.
+    Warn(String),
+    /// Refuse this call. The model is told why, and carries on.
+    Deny(String),
+    /// End the agent's work.
+    Halt(Event, String),
+}
+
+impl Reply {
+    pub(super) fn warning(why: &str) -> Self {
+        Self::Warn(format!("fleet hook did not do its job: {why}"))
+    }
+
+    pub(super) fn print(&self) {
+        let denial =
+            |why| json!({"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": why});
+        output::emit_value(&match self {
+            Self::Proceed => return,
+            Self::Warn(message) => {
+                output::complain(message);
+                json!({"systemMessage": message})
+            }
+            Self::Deny(why) => json!({"hookSpecificOutput": denial(why)}),
+            Self::Halt(Event::PreToolUse, why) => {
+                json!({"continue": false, "stopReason": why, "hookSpecificOutput": denial(why)})
+            }
+            Self::Halt(_, why) => json!({"continue": false, "stopReason": why}),
+        });
+    }
+}
+
+pub(super) fn settings() -> Value {
+    use Event::*;
+    let command = format!("{} hook claude", words::quoted(&crate::sys::own_path()));
+    let entry = |event: Event| {
+        let mut entry = json!({"hooks": [{"type": "command", "command": command}]});
+        match event {
+            PreToolUse => entry["matcher"] = json!("*"),
+            PostToolUse | PostToolUseFailure => entry["matcher"] = json!("Agent|Task"),
+            _ => {}
+        }
+        if matches!(event, PreToolUse | UserPromptSubmit) {
+            entry["hooks"][0]["timeout"] = json!(TIMEOUT_SECONDS);
+        }
+        (format!("{event:?}"), json!([entry]))
+    };
+    let events = [
+        SessionStart,
+        UserPromptSubmit,
+        PreToolUse,
+        PostToolUse,
+        PostToolUseFailure,
+        SubagentStart,
+        SubagentStop,
+        Stop,
+        SessionEnd,
+    ];
+    json!({"hooks": events.into_iter().map(entry).collect::<Value>()})
+}

@@ -1,0 +1,99 @@
+//! Recording how a job ended, and what it used.
+
+use super::{Course, Supervisor, output};
+use crate::control::pool::Seat;
+use crate::model::{Bounds, Quantity, Reading, Resource, Span};
+use crate::process::Census;
+use crate::store::{Ending, Entry, Registration, Run, Totals};
+use crate::sys::children::{self, Status};
+use crate::sys::clock;
+use crate::sys::signals::Signal;
+
+pub struct Finished {
+    pub run: Run,
+    pub summary: String,
+    /// A signal from the terminal that fleet should now die of, as the command did.
+    pub interrupt: Option<Signal>,
+    listing: Registration,
+}
+
+impl Finished {
+    /// Takes the job off the list. Whoever waits for it goes on from here, so this comes last.
+    pub fn close(self) -> Reading<()> {
+        self.listing.job.remove()
+    }
+}
+
+impl Supervisor<'_> {
+    pub(super) fn finish(mut self) -> Finished {
+        drop(std::mem::take::<Vec<Seat>>(&mut self.seats));
+        self.registration.refresh(self.dir);
+        if let Course::Terminating(_, enclosed) = std::mem::replace(&mut self.course, Course::Outlasted) {
+            enclosed.close(self.dir, &self.voice.journal);
+        }
+        // What ended the job may have been signalled to the supervisor in the same instant.
+        while let Some((signal, sender)) = self.inbox.next(Span::ZERO) {
+            self.hear_late(signal, sender);
+        }
+        self.keep_accounts(Some(&Census::blank(self.method())));
+        if !matches!(self.ending, Some((Ending::Limit(Resource::Tokens | Resource::Cost | Resource::Helpers), _))) {
+            self.check_accounts(true);
+        }
+
+        let status = self.status.unwrap_or(Status::Exited(125));
+        let requested =
+            self.registration.job.history.stop.as_ref().map(|it| (Ending::Stop, format!("stopped by {}", it.by)));
+        let (ending, why) =
+            self.ending.take().or(requested).unwrap_or_else(|| (Ending::Itself, format!("exited {}", status.code())));
+        let code = match ending {
+            Ending::Itself | Ending::Loss => self.relay.cut_short_by().unwrap_or(status).code(),
+            Ending::Stop => 143,
+            Ending::Limit(_) => 124,
+            Ending::Leftovers => 1,
+        };
+        let (record, totals) = (&self.registration.record, self.totals());
+        let mut summary = format!("{why}; it ran {} and used {} of CPU", totals.wall, totals.cpu);
+        summary
+            .extend(Some(totals.spend.spenders()).filter(|who| !who.is_empty()).map(|who| format!("; spent by {who}")));
+        let run = Run {
+            name: self.plan.name.clone(),
+            started: record.started,
+            ended: clock::wall(),
+            ending,
+            exit_code: Some(code),
+            ownership: self.method(),
+            output: record.output.clone(),
+            totals,
+            ceilings: record.ceilings,
+        };
+
+        self.output.take().into_iter().for_each(output::Watch::drain);
+        self.owned.cgroup().inspect(|cgroup| cgroup.remove());
+        let (journal, ok) = (&self.voice.journal, code == 0 || ending == Ending::Stop);
+        journal.write(&Entry {
+            run: Some(run.clone()),
+            ..journal.entry("end", ok.into(), Some(&run.name), summary.clone())
+        });
+        if let Err(blind) = self.dir.save_run(&run) {
+            (self.voice.problem)(&blind.to_string());
+        }
+        Finished { run, summary, interrupt: self.relay.interrupt(status), listing: self.registration }
+    }
+
+    fn totals(&self) -> Totals {
+        let (job, record, spend) = (&self.registration.job, &self.registration.record, self.accounts.spend.clone());
+        let collected = children::collected_cpu() - record.cpu_before;
+        let cpu = match self.owned.cgroup().map(|cgroup| cgroup.cpu()) {
+            Some(Ok(Some(metered))) => Bounds::exactly(metered.max(collected)),
+            _ => Bounds::counted(collected.max(self.meter.cpu.low), self.meter.cpu.high.is_some()),
+        };
+        Totals {
+            wall: job.active_since(record.began, &mut Vec::new()),
+            cpu,
+            processes: Bounds::exactly(self.meter.most_processes),
+            helpers: job.helpers(&spend),
+            spend,
+            bypasses: job.history.bypasses.len() as u64,
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! One log file, read from where the last reading stopped.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::Path;
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+use memchr::memmem::Finder;
+use serde::{Deserialize, Serialize};
+
+use super::{Agent, Session, claude, codex, gemini};
+use crate::ingest::chunks::{Chunk, Chunks, Failure};
+use crate::model::hash;
+
+/// What a log says about itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    /// The session that it is part of.
+    pub session: Option<String>,
+    /// Its own name, if it is a sub-agent's.
+    pub subagent: Option<String>,
+    pub began: Option<Timestamp>,
+    pub cwd: Option<String>,
+    /// Gemini's SHA-256 of the working directory.
+    pub cwd_hash: Option<String>,
+    /// Whether a person was typing at it.
+    pub interactive: bool,
+    /// For Codex: its own thread, and the thread whose history it may begin by repeating.
+    pub thread: Option<String>,
+    pub parent: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Tier {
+    #[default]
+    #[serde(rename = "")]
+    Standard,
+    Batch,
+    Priority,
+    Fast,
+}
+
+/// One request's usage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(into = "Packed", from = "Packed")]
+pub struct Response {
+    /// Milliseconds since 1970.
+    pub at: Option<i64>,
+    /// An index into its log's `models`.
+    pub model: usize,
+    /// Uncached input, output, 5-minute cache writes, 1-hour cache writes, cache reads.
+    pub tokens: [u64; 5],
+    pub searches: u64,
+    pub tier: Tier,
+    pub in_us: bool,
+    /// Whether its output count is final.
+    pub finished: bool,
+    /// For Codex: what it would look like if an ancestor's log had it too.
+    pub echo: Option<u64>,
+}
+
+/// There are many thousands of these in a saved ledger.
+#[derive(Serialize, Deserialize)]
+struct Packed(Option<i64>, usize, [u64; 5], u64, Tier, u8, Option<u64>);
+
+impl From<Response> for Packed {
+    fn from(Response { at, model, tokens, searches, tier, in_us, finished, echo }: Response) -> Self {
+        Self(at, model, tokens, searches, tier, u8::from(in_us) << 1 | u8::from(finished), echo)
+    }
+}
+
+impl From<Packed> for Response {
+    fn from(Packed(at, model, tokens, searches, tier, flags, echo): Packed) -> Self {
+        Self { at, model, tokens, searches, tier, in_us: flags & 2 != 0, finished: flags & 1 != 0, echo }
+    }
+}
+
+impl Response {
+    /// Takes in another line for the same request. Counts only grow as a response streams.
+    pub(super) fn absorb(&mut self, other: &Self) {
+        self.at = self.at.into_iter().chain(other.at).min();
+        self.tokens = std::array::from_fn(|part| self.tokens[part].max(other.tokens[part]));
+        self.searches = self.searches.max(other.searches);
+        self.tier = self.tier.max(other.tier);
+        self.in_us |= other.in_us;
+        self.finished |= other.finished;
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Log {
+    pub agent: Agent,
+    pub header: Header,
+    pub(super) models: Vec<String>,
+    pub(super) responses: HashMap<u64, Response>,
+    pub(super) codex: codex::Memory,
+    /// Finished lines that may have held usage and could not be read.
+    pub(super) damaged: u64,
+    cursor: Cursor,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Cursor {
+    inode: u64,
+    /// Just past a newline.
+    offset: u64,
+    /// A hash of the bytes before `offset`, which shows a file rewritten in place.
+    tail: u64,
+    /// The file's length and time when it was last read.
+    length: u64,
+    modified: i64,
+}
+
+/// A line that is one of the agent's own and does not make sense.
+pub(super) struct Damaged;
+
+impl Log {
+    pub fn new(agent: Agent, path: &Path) -> Self {
+        let header = match agent {
+            Agent::Claude => claude::header(path),
+            Agent::Codex => Header::default(),
+            Agent::Gemini => gemini::header(path),
+        };
+        let (models, responses, codex, cursor) = Default::default();
+        Self { agent, header, models, responses, codex, damaged: 0, cursor }
+    }
+
+    /// A log's header, from no more than its first lines.
+    pub fn peek(agent: Agent, path: &Path) -> io::Result<Header> {
+        let mut log = Self::new(agent, path);
+        if is_document(path) {
+            log.catch_up(path)?;
+        }
+        for line in BufReader::new(File::open(path)?).split(b'\n').take(50) {
+            if log.knows_itself() {
+                break;
+            }
+            _ = log.take_line(&line?);
+        }
+        Ok(log.header)
+    }
+
+    pub fn session(&self) -> Option<Session> {
+        Some(Session { agent: self.agent, id: self.header.session.clone()? })
+    }
+
+    fn knows_itself(&self) -> bool {
+        self.header.began.is_some() && (self.header.cwd.is_some() || self.header.cwd_hash.is_some())
+    }
+
+    /// Whether the file may have more to read.
+    pub(super) fn is_behind(&self, file: &std::fs::Metadata) -> bool {
+        (file.ino(), file.len(), modified(file)) != (self.cursor.inode, self.cursor.length, self.cursor.modified)
+    }
+
+    /// Reads what is new. A file that has been replaced is read again, which counts nothing twice.
+    pub(super) fn catch_up(&mut self, path: &Path) -> io::Result<()> {
+        let mut file = File::open(path)?;
+        let found = file.metadata()?;
+        let is_same = found.ino() == self.cursor.inode
+            && tail(&file, self.cursor.offset).is_ok_and(|tail| tail == self.cursor.tail);
+        if !is_same {
+            (self.cursor, self.damaged) = (Cursor::default(), 0);
+            self.codex.rewind();
+        }
+        if is_document(path) {
+            self.damaged = u64::from(self.take_line(&std::fs::read(path)?).is_err());
+        } else {
+            while self.read_lines(&mut file)? {}
+        }
+        let tail = tail(&file, self.cursor.offset)?;
+        self.cursor =
+            Cursor { inode: found.ino(), tail, length: found.len(), modified: modified(&found), ..self.cursor };
+        Ok(())
+    }
+
+    /// Reads to the end, or to a line too long to read; in which case, says that there is more.
+    fn read_lines(&mut self, file: &mut File) -> io::Result<bool> {
+        let needles: &[&str] = match self.agent {
+            Agent::Claude => claude::NEEDLES,
+            Agent::Codex => codex::NEEDLES,
+            Agent::Gemini => gemini::NEEDLES,
+        };
+        let finders: Vec<Finder> = needles.iter().map(Finder::new).collect();
+        file.seek(SeekFrom::Start(self.cursor.offset))?;
+        let mut chunks = Chunks::new(Box::new(file.try_clone()?));
+        Chunk::with_spare(|chunk| {
+            loop {
+                match chunks.fill(chunk) {
+                    Ok(true) => self.read_chunk(chunk, &finders),
+                    Ok(false) => return Ok(false),
+                    Err(Failure::Io(error)) => return Err(error),
+                    Err(Failure::LongLine(_)) => {
+                        file.seek(SeekFrom::Start(self.cursor.offset))?;
+                        self.cursor.offset += BufReader::new(&*file).skip_until(b'\n')? as u64;
+                        self.damaged += 1;
+                        return Ok(true);
+                    }
+                }
+            }
+        })
+    }
+
+    fn read_chunk(&mut self, chunk: &Chunk, finders: &[Finder]) {
+        let (bytes, mut start) = (chunk.bytes(), 0);
+        for end in memchr::memchr_iter(b'\n', bytes) {
+            let whole = &bytes[std::mem::replace(&mut start, end + 1)..=end];
+            let line = whole.strip_prefix("\u{feff}".as_bytes()).unwrap_or(whole).trim_ascii();
+            let is_opening = !self.knows_itself() && self.responses.is_empty();
+            let matters =
+                is_opening || !line.ends_with(b"}") || finders.iter().any(|finder| finder.find(line).is_some());
+            let is_damaged = matters && !line.is_empty() && self.take_line(line).is_err();
+            // An unfinished line counts if it can be read, and is read again next time either way.
+            if !(chunk.unfinished && start == bytes.len()) {
+                self.damaged += u64::from(is_damaged);
+                self.cursor.offset += whole.len() as u64;
+            }
+        }
+    }
+
+    fn take_line(&mut self, line: &[u8]) -> Result<(), Damaged> {
+        match self.agent {
+            Agent::Claude => claude::take(self, line),
+            Agent::Codex => codex::take(self, line),
+            Agent::Gemini => gemini::take(self, line),
+        }
+    }
+
+    pub(super) fn record(&mut self, key: u64, model: &str, response: Response) {
+        let model = self.models.iter().position(|known| known == model).unwrap_or_else(|| {
+            self.models.push(model.to_owned());
+            self.models.len() - 1
+        });
+        self.responses.entry(key).and_modify(|known| known.absorb(&response)).or_insert(Response { model, ..response });
+    }
+
+    /// Takes in what another reader of the same file counted.
+    pub(super) fn absorb(&mut self, other: &Self) {
+        for (&key, response) in &other.responses {
+            self.record(key, other.models.get(response.model).map_or("", String::as_str), *response);
+        }
+    }
+}
+
+/// Older Gemini versions rewrite one JSON document, rather than append lines.
+fn is_document(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "json")
+}
+
+fn modified(file: &std::fs::Metadata) -> i64 {
+    file.mtime().saturating_mul(1_000_000_000).saturating_add(file.mtime_nsec())
+}
+
+fn tail(file: &File, offset: u64) -> io::Result<u64> {
+    let mut bytes = vec![0; offset.min(256) as usize];
+    file.read_exact_at(&mut bytes, offset.saturating_sub(256)).map(|()| hash([bytes]))
+}
+
+/// Parses a line. One of another shape is no concern of ours, unless it is of one of `kinds`.
+pub(super) fn parse<'a, T: Deserialize<'a>>(line: &'a [u8], kinds: &[&str]) -> Result<Option<T>, Damaged> {
+    #[derive(Deserialize)]
+    struct Kind {
+        r#type: Option<serde_json::Value>,
+    }
+    serde_json::from_slice(line).map(Some).or_else(|_| match serde_json::from_slice(line) {
+        Ok(Kind { r#type }) if !kinds.iter().any(|&kind| r#type.as_ref().is_some_and(|it| it == kind)) => Ok(None),
+        _ => Err(Damaged),
+    })
+}
+
+/// A string that is borrowed from the line where it can be.
+#[derive(Deserialize)]
+pub(super) struct Text<'a>(#[serde(borrow)] std::borrow::Cow<'a, str>);
+
+pub(super) fn text<'a>(field: &'a Option<Text>) -> Option<&'a str> {
+    field.as_ref().map(|Text(text)| &**text)
+}
+
+pub(super) fn time(field: &Option<Text>) -> Option<Timestamp> {
+    crate::ingest::time::parse(text(field)?)
+}

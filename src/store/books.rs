@@ -1,0 +1,181 @@
+//! A job's accounts: what its agents' logs said, what its helpers declared, and whose sessions are whose.
+
+use std::collections::BTreeMap;
+use std::io::{Read, Seek, SeekFrom};
+use std::os::unix::fs::MetadataExt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Event, Job, Note, StateDir, Tie, file, key_for};
+use crate::ingest::usage::{Ledger, Session};
+use crate::model::{Blind, Count, Dollars, JobId, Means, Part, ProcessId, Reading, Tokens};
+
+const BOOKS: &str = "books.json";
+const DECLARED: &str = "spend.jsonl";
+
+/// Whoever meters a job saves these, and takes in what others have saved.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Books {
+    pub ledger: Ledger,
+    /// Gaps that outlast their causes.
+    pub gaps: Vec<Blind>,
+    /// Sessions that an outsider has taken over, and when.
+    released: Vec<(Session, Timestamp)>,
+    #[serde(skip)]
+    ties: Vec<(ProcessId, Session)>,
+    /// Which saved copy was last read or written.
+    #[serde(skip)]
+    version: Option<(u64, i64)>,
+}
+
+impl Books {
+    fn saved_version(job: &Job) -> Option<(u64, i64)> {
+        job.path().join(BOOKS).symlink_metadata().ok().map(|file| (file.ino(), file.mtime_nsec()))
+    }
+
+    /// Says whether there was a copy that had not been seen.
+    pub fn absorb_saved(&mut self, job: &Job) -> Reading<bool> {
+        let version = Self::saved_version(job);
+        if std::mem::replace(&mut self.version, version) == version {
+            return Ok(false);
+        }
+        let saved = file::read::<Self>(&job.path().join(BOOKS)).unwrap_or_else(|cause| {
+            // The logs can be read again, but what was counted from any that are gone cannot.
+            Some(Self { gaps: vec![Blind { fix: None, ..cause }], ..Self::default() })
+        });
+        let Some(saved) = saved else { return Ok(false) };
+        self.ledger.absorb(saved.ledger);
+        let gaps: Vec<Blind> = saved.gaps.into_iter().filter(|gap| !self.gaps.contains(gap)).collect();
+        let released: Vec<_> =
+            saved.released.into_iter().filter(|(session, _)| self.released(session).is_none()).collect();
+        self.gaps.extend(gaps);
+        self.released.extend(released);
+        Ok(true)
+    }
+
+    pub fn save(&mut self, job: &Job) -> Reading<()> {
+        file::replace(&job.path().join(BOOKS), self)?;
+        self.version = Self::saved_version(job);
+        Ok(())
+    }
+
+    pub fn released(&self, session: &Session) -> Option<Timestamp> {
+        self.released.iter().find(|(released, _)| released == session).map(|&(_, at)| at)
+    }
+
+    /// Says whether that is news.
+    pub fn release(&mut self, session: &Session, at: Timestamp) -> bool {
+        let is_news = self.released(session).is_none();
+        self.released.extend(is_news.then(|| (session.clone(), at)));
+        is_news
+    }
+
+    /// Notes that a process has had a session. It keeps every one, since a pid file can go stale.
+    pub fn tie(&mut self, process: ProcessId, session: &Session) {
+        if !self.ties.iter().any(|(id, tied)| *id == process && tied == session) {
+            self.ties.push((process, session.clone()));
+        }
+    }
+
+    pub fn tied_to(&self, process: ProcessId) -> Vec<Session> {
+        self.ties.iter().filter(|(id, _)| *id == process).map(|(_, session)| session.clone()).collect()
+    }
+}
+
+/// One call of `fleet spend`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Declaration {
+    pub helper: String,
+    pub model: Option<String>,
+    pub tokens: Option<Count>,
+    pub cost_usd: Option<Dollars>,
+}
+
+/// The running sum of a job's declarations.
+#[derive(Default)]
+pub struct Declared {
+    offset: u64,
+    sums: BTreeMap<(String, Option<String>), Part>,
+    damage: Option<Blind>,
+}
+
+impl Declared {
+    pub fn catch_up(&mut self, job: &Job) -> Reading<()> {
+        let (path, mut bytes) = (job.path().join(DECLARED), Vec::new());
+        let read = |mut file: std::fs::File| {
+            let length = file.metadata()?.len();
+            file.seek(SeekFrom::Start(self.offset))?;
+            file.read_to_end(&mut bytes).map(|_| length)
+        };
+        let length = file::present(file::options().read(true).open(&path).and_then(read))
+            .map_err(|error| Blind::io("read", &path, error))?;
+        let damaged = |why| Some(Blind::new(path.display(), why).fix(job.repair()));
+        // The job's events say whether there should be anything here.
+        if length.unwrap_or(0) < self.offset.max(job.history.has_declared.into()) {
+            self.damage = damaged("it has been emptied");
+        }
+        for line in file::lines(&bytes) {
+            self.offset += line.len() as u64;
+            match file::decode(line) {
+                Ok(declaration) => self.add(declaration),
+                Err(why) => self.damage = damaged(why),
+            }
+        }
+        // Each line is written whole, so the start of one is the end of the file cut off.
+        let cut = damaged("it is damaged").filter(|_| !bytes.is_empty() && !bytes.ends_with(b"\n"));
+        self.damage.clone().or(cut).map_or(Ok(()), Err)
+    }
+
+    fn add(&mut self, Declaration { helper, model, tokens, cost_usd }: Declaration) {
+        let empty =
+            Part { helper: helper.clone(), model: model.clone(), means: Means::Declared, tokens: None, cost_usd: None };
+        let sum = self.sums.entry((helper, model)).or_insert(empty);
+        sum.tokens = sum
+            .tokens
+            .into_iter()
+            .chain(tokens.map(|Count(count)| Tokens::new([0, 0, 0, 0, count])))
+            .reduce(|a, b| a + b);
+        sum.cost_usd = sum.cost_usd.into_iter().chain(cost_usd).reduce(|a, b| a + b);
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = Part> {
+        self.sums.values().cloned()
+    }
+}
+
+/// The innermost job that a session has been tied to, for other jobs in the same directory to see.
+#[derive(Serialize, Deserialize)]
+struct Claim {
+    jobs: Vec<JobId>,
+}
+
+impl Note for Claim {
+    const KIND: &str = "sessions";
+}
+
+impl StateDir {
+    /// Charges one job, and not those around it.
+    pub fn declare(&self, id: &JobId, declaration: &Declaration) -> Reading<()> {
+        self.permit_action()?;
+        let is_first = file::append(&self.job_path(id).join(DECLARED), true, declaration)?;
+        is_first.then(|| self.job(id)).flatten().map_or(Ok(()), |mut job| job.note(Event::Declared))
+    }
+
+    /// Ties a session to a job and to every job around it.
+    pub fn claim(&self, job: &mut Job, tie: Tie) -> Reading<()> {
+        self.permit_action()?;
+        let (key, event) = (key_for(&tie.session.id), Event::Session(tie));
+        job.ancestors().iter_mut().chain([&mut *job]).try_for_each(|job| job.note(event.clone()))?;
+        self.notes().set(&key, &Claim { jobs: job.parents().iter().chain([&job.id]).cloned().collect() })
+    }
+
+    /// Whether a session is tied to a job that is neither this one, nor inside it, nor around it.
+    pub fn is_claimed_elsewhere(&self, job: &Job, session: &Session) -> bool {
+        let is_related =
+            |Claim { jobs }: &Claim| jobs.contains(&job.id) || jobs.last().is_some_and(|it| job.parents().contains(it));
+        self.notes::<Claim>()
+            .get(&key_for(&session.id))
+            .is_ok_and(|claim| claim.is_some_and(|claim| !is_related(&claim)))
+    }
+}

@@ -1,0 +1,199 @@
+//! Tokens and dollars. Each response of the stand-in agents is 100,000 tokens, and as Claude, $0.30.
+
+use crate::support::*;
+
+#[track_caller]
+fn budget(w: &World, name: &str) -> Value {
+    w.json(&format!("budget {name}"), 0)["runs"][0].clone()
+}
+
+fn tokens(run: &Value) -> Option<u64> {
+    run["tokens"]["total"].as_u64()
+}
+
+#[test]
+fn an_agent_that_spends_through_sub_agents_is_stopped_at_its_ceiling() {
+    everywhere(|w| {
+        w.fleet("run --name night --max-cost '$2' -- sh -c 'claude pidfile reply loop'")
+            .code(124)
+            .stderr(contains("over --max-cost $2.00"));
+        assert_eq!(pids_running("python3"), [0; 0]);
+        let journal = w.journal();
+        assert!(
+            ["spent by claude ", "/agent-0 $", "/agent-1 $", "on claude-sonnet-4-6"]
+                .iter()
+                .all(|said| journal.contains(said)),
+            "{journal}"
+        );
+
+        let run = &w.json("budget night", 1)["runs"][0];
+        assert_eq!(
+            (&run["helpers"], &run["spenders"][0]["means"], &run["over"]),
+            (&json!(2), &json!("pid-file"), &json!(["cost"]))
+        );
+        assert_eq!(run["cost_usd"], w.json("budget --logs", 0)["runs"][0]["cost_usd"]);
+        w.fleet("budget night --max-cost 1000")
+            .success()
+            .stdout(contains("of $1000.00  [#---------]").and(contains("/h")));
+    });
+}
+
+#[test]
+fn each_means_ties_a_session_and_is_named() {
+    isolated(|w| {
+        let agents = [
+            ("pid-file", "CLAUDE_CONFIG_DIR=$PWD/elsewhere claude pidfile"),
+            ("arguments", "claude --session-id abc-123"),
+            ("open-file", "codex"),
+            ("directory", "gemini"),
+        ];
+        for (means, agent) in agents {
+            w.job(means, &format!("mkdir {means}; cd {means}; {agent} reply sub=a say={means}.up until=never"));
+            w.await_file(&format!("{means}.up"));
+            until("both responses are counted", || tokens(&budget(w, means)) == Some(200_000));
+            until("the surest means is named", || {
+                column(&budget(w, means)["spenders"], "means") == json!([means, means])
+            });
+            assert_eq!(budget(w, means)["lower_bound"], false);
+        }
+    });
+}
+
+#[test]
+fn helpers_too_brief_for_any_poll_are_counted() {
+    everywhere(|w| {
+        let script =
+            "claude pidfile reply; claude reply; codex reply; gemini reply; mkdir sub; cd sub; fleet run claude reply";
+        w.fleet(&format!("run --name night --max-tokens 1M -- sh -c '{script}'")).success().stderr("");
+        assert_eq!(tokens(&budget(w, "night")), Some(500_000));
+    });
+}
+
+#[test]
+fn someone_elses_session_in_the_same_directory_is_not_charged() {
+    isolated(|w| {
+        w.job("night --max-tokens 150k", "claude pidfile reply say=up until=never");
+        w.await_file("up");
+        for (index, agent) in ["claude pidfile", "claude", "codex", "gemini"].iter().enumerate() {
+            w.background(&format!("{agent} reply sub=a say=other{index} until=never"));
+            w.await_file(&format!("other{index}"));
+        }
+        w.let_a_worker_tick(150);
+        let output = w.command("fleet budget night --json").output().unwrap();
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(
+            (tokens(&report["runs"][0]), &report["runs"][0]["state"]),
+            (Some(100_000), &json!("running")),
+            "{report}"
+        );
+    });
+}
+
+#[test]
+fn a_resumed_session_is_charged_from_the_runs_start_and_a_vanished_log_is_not_forgotten() {
+    isolated(|w| {
+        w.sh("claude id=old reply reply").success();
+        w.job("night", "claude id=old pidfile reply say=up until=go");
+        w.await_file("up");
+        assert_eq!(tokens(&budget(w, "night")), Some(100_000));
+        w.sh("rm -r .claude/projects").success();
+        assert_eq!(tokens(&budget(w, "night")), Some(100_000));
+        w.write("go", "");
+        w.json("wait night", 0);
+        assert_eq!(tokens(&budget(w, "night")), Some(100_000));
+    });
+}
+
+#[test]
+fn what_cannot_be_counted_is_a_lower_bound_and_never_nothing() {
+    isolated(|w| {
+        w.job("mute --max-cost 5", "claude say=up until=never");
+        w.await_file("up");
+        let report = w.json("budget mute", 3);
+        assert!(
+            report["blind"][0]["why"].as_str().unwrap().contains("no log") && report["runs"][0]["cost_usd"].is_null(),
+            "{report}"
+        );
+        w.json("stop mute", 0);
+
+        w.job("novel --max-cost 5", "claude reply; MODEL=claude-new claude pidfile reply until=never");
+        until("it is journalled", || w.journal().contains("--max-cost cannot be measured: claude-new"));
+        let run = &w.json("budget novel", 3)["runs"][0];
+        assert_eq!((&run["cost_usd"], &run["lower_bound"]), (&json!(0.3), &json!(true)));
+        w.json("budget novel --max-cost 0.1", 1);
+        w.json("budget novel --max-cost unlimited --max-tokens 1M", 0);
+
+        w.write(".config/fleet/fleet.toml", "prices = 'prices.toml'");
+        w.write(".config/fleet/prices.toml", "[models]\nclaude-new = { input = 10, output = 1 }");
+        assert_eq!(w.json("budget --logs --max-cost 5", 0)["runs"][0]["cost_usd"], 1.3);
+        w.write(".config/fleet/prices.toml", "[models]\nclaude-new = { inptu = 10 }");
+        w.fleet("run --max-cost 5 true").code(2).stderr(contains("prices.toml:2"));
+    });
+}
+
+#[test]
+fn declared_spending_is_charged_to_every_job_above_and_closes_the_door_on_more() {
+    everywhere(|w| {
+        let script = "fleet run --name inner --max-cost 100 -- env -i $(command -v fleet) spend --tokens 5k --cost 3; \
+            kill -STOP $PPID; fleet spend --cost 3; fleet run touch started; echo $? > code; kill -CONT $PPID; sleep 200";
+        w.command("fleet run --name outer --max-cost 5 -- bash -c")
+            .arg(script)
+            .output()
+            .map(|it| assert_eq!(it.status.code(), Some(124)))
+            .unwrap();
+        assert_eq!((w.read("code").as_str(), w.home.join("started").exists()), ("75\n", false));
+        let outer = &w.json("budget outer", 1)["runs"][0];
+        assert_eq!((&outer["cost_usd"], &outer["tokens"]["other"]), (&json!(6.0), &json!(5000)));
+        assert_eq!(budget(w, "inner")["cost_usd"], 3.0);
+        w.json("spend --cost 1", 1);
+    });
+}
+
+#[test]
+fn damaged_accounts_are_unknown_and_start_nothing() {
+    isolated(|w| {
+        let supervisor = w.job(
+            "night --max-cost 5",
+            "fleet spend --cost 4; echo 1 > up; until [ -e go ]; do sleep 0.05; done; fleet run true; echo $? > code",
+        );
+        w.await_file("up");
+        signal(supervisor, "STOP");
+        for damage in [&[0; 30][..], b""] {
+            std::fs::write(w.job_dir("night").join("spend.jsonl"), damage).unwrap();
+            assert!(w.json("budget night", 3)["blind"][0]["fix"].as_str().unwrap().contains("fleet reset night"));
+        }
+        w.write("go", "");
+        assert_eq!(w.await_file("code"), "125\n");
+    });
+}
+
+#[test]
+fn helpers_beyond_the_ceiling_are_refused_however_they_race() {
+    isolated(|w| {
+        let script = "for i in $(seq 12); do (fleet run -q -- sh -c 'echo >> ran' || echo $? >> refused) & done; wait";
+        w.command("fleet run --name night --max-helpers 3 -- bash -c")
+            .arg(script)
+            .output()
+            .map(|it| assert!(it.status.success()))
+            .unwrap();
+        assert_eq!((w.read("ran").len(), w.read("refused")), (3, "75\n".repeat(9)));
+        assert_eq!(budget(w, "night")["helpers"], 3);
+        w.fleet("run --max-helpers none -- fleet run true").code(75);
+        w.fleet("run --max-helpers 1 -- claude pidfile sub=a sub=b until=never").code(124);
+    });
+}
+
+#[test]
+fn logs_are_totalled_with_no_job() {
+    isolated(|w| {
+        w.json("budget --logs", 3);
+        w.sh("claude reply sub=a; codex reply; gemini reply").success();
+        let run = &w.json("budget --logs --since 1h", 0)["runs"][0];
+        assert_eq!((tokens(run), &run["cost_usd"]), (Some(400_000), &json!(0.6 + 0.5 + 0.125)));
+        assert_eq!(tokens(&w.json("budget --logs .codex .gemini", 0)["runs"][0]), Some(200_000));
+        w.json("budget --logs --max-tokens 300k", 1);
+        w.json("budget --logs nowhere", 3);
+        w.let_a_worker_tick(110);
+        assert_eq!(tokens(&w.json("budget --logs --since 1s", 0)["runs"][0]), Some(0));
+    });
+}
