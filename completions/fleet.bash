@@ -22,6 +22,9 @@ _fleet() {
             fleet,budget)
                 cmd="fleet__subcmd__budget"
                 ;;
+            fleet,ensure)
+                cmd="fleet__subcmd__ensure"
+                ;;
             fleet,gate)
                 cmd="fleet__subcmd__gate"
                 ;;
@@ -42,6 +45,9 @@ _fleet() {
                 ;;
             fleet,ps)
                 cmd="fleet__subcmd__ps"
+                ;;
+            fleet,recycle)
+                cmd="fleet__subcmd__recycle"
                 ;;
             fleet,reset)
                 cmd="fleet__subcmd__reset"
@@ -83,7 +89,7 @@ _fleet() {
 
     case "${cmd}" in
         fleet)
-            opts="-q -h -V --json --format --quiet --color --reveal --dir --config --help --version ps mem pause resume budget stalled run stop wait gate beat spend pool hook log reset"
+            opts="-q -h -V --json --format --quiet --color --reveal --dir --config --help --version ps mem pause resume budget stalled run stop recycle ensure wait gate beat spend pool hook log reset"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -222,6 +228,148 @@ _fleet() {
                     return 0
                     ;;
                 --max-helpers)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        fleet__subcmd__ensure)
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --dry-run --program --user --ready --ready-timeout --name --cwd --env --output --report --leftovers --on-pause --beat --beat-on-output --on-silence --max-starts --cooldown --pool --wait --through --shim --max-time --max-cpu --max-procs --max-tokens --max-cost --max-helpers --max-mem --mem-for --on-limit --grace --detach --single --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --program)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --user)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ready)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ready-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cwd)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --env)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --report)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --leftovers)
+                    COMPREPLY=($(compgen -W "wait stop fail" -- "${cur}"))
+                    return 0
+                    ;;
+                --on-pause)
+                    COMPREPLY=($(compgen -W "freeze finish ignore" -- "${cur}"))
+                    return 0
+                    ;;
+                --beat)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on-silence)
+                    COMPREPLY=($(compgen -W "report stop recycle" -- "${cur}"))
+                    return 0
+                    ;;
+                --max-starts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cooldown)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pool)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --wait)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --through)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-time)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-cpu)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-procs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-tokens)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-cost)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-helpers)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-mem)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --mem-for)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on-limit)
+                    COMPREPLY=($(compgen -W "stop recycle report" -- "${cur}"))
+                    return 0
+                    ;;
+                --grace)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -560,8 +708,82 @@ _fleet() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        fleet__subcmd__recycle)
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --job --jobs --agents --pid --match --arg --user --cwd --others --allow-empty --grace --all --if-over --for --dry-run --max-starts --cooldown --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --job)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pid)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --match)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --arg)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --user)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cwd)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --if-over)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --for)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-starts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cooldown)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         fleet__subcmd__reset)
-            opts="-q -h --json --format --quiet --color --reveal --dir --config --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --force --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -625,7 +847,7 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__run)
-            opts="-q -h --json --format --quiet --color --reveal --dir --config --name --cwd --env --detach --output --report --leftovers --on-pause --beat --beat-on-output --pool --wait --through --shim --max-time --max-cpu --max-procs --max-tokens --max-cost --max-helpers --max-mem --mem-for --on-limit --grace --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --name --cwd --env --detach --single --output --report --leftovers --on-pause --beat --beat-on-output --on-silence --max-starts --cooldown --pool --wait --through --shim --max-time --max-cpu --max-procs --max-tokens --max-cost --max-helpers --max-mem --mem-for --on-limit --grace --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -679,6 +901,18 @@ _fleet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --on-silence)
+                    COMPREPLY=($(compgen -W "report stop recycle" -- "${cur}"))
+                    return 0
+                    ;;
+                --max-starts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cooldown)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --pool)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -724,7 +958,7 @@ _fleet() {
                     return 0
                     ;;
                 --on-limit)
-                    COMPREPLY=($(compgen -W "stop report" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "stop recycle report" -- "${cur}"))
                     return 0
                     ;;
                 --grace)

@@ -44,6 +44,8 @@ complete -c fleet -n "__fish_fleet_needs_command" -f -a "budget" -d 'Is each run
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "stalled" -d 'Is all work moving?'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "run" -d 'Run a command as a job that owns everything it starts'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "stop" -d 'End it, all of it'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "recycle" -d 'Replace it with an identical fresh one'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "ensure" -d 'Start it if it is certainly not running; never kills'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "wait" -d 'Block until it has ended'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "gate" -d 'May work start?'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "beat" -d 'Say, from inside a job, that it is making progress'
@@ -51,7 +53,7 @@ complete -c fleet -n "__fish_fleet_needs_command" -f -a "spend" -d 'Declare, fro
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "pool" -d 'Cap how many jobs run at once, and show who holds and who waits'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "hook" -d 'Put Claude Code and its sub-agents under the job they run in'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "log" -d 'Show what every action did'
-complete -c fleet -n "__fish_fleet_needs_command" -f -a "reset" -d 'Clear a lost job, or a name\'s damaged state'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "reset" -d 'Clear a name\'s restart fuse, its hold after a stop, or its loss'
 complete -c fleet -n "__fish_fleet_using_subcommand ps" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand ps" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
@@ -243,7 +245,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand run" -l config -d 'The confi
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l name -d 'The job\'s name; several jobs may share one [default: the program]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l cwd -d 'Run it in this directory' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l env -d 'Set a variable for it' -r
-complete -c fleet -n "__fish_fleet_using_subcommand run" -l output -d 'With --detach: append its output here [default: output/NAME.log in the state directory]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l output -d 'When detached: append its output here [default: output/NAME.log in the state directory]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l report -d 'Write the job\'s final totals here, as JSON' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l leftovers -d 'What to do about processes that outlive the command' -r -f -a "wait\t'Wait until they end'
 stop\t'Stop them'
@@ -252,6 +254,11 @@ complete -c fleet -n "__fish_fleet_using_subcommand run" -l on-pause -d 'What a 
 finish\t'Let it and its helpers run to their end, but do not start it during a pause'
 ignore\t'Start and run it whatever the switch says'"
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l beat -d 'Expect `fleet beat` at least this often; `fleet stalled` reports silence' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l on-silence -d 'What to do when a heartbeat is overdue' -r -f -a "report\t'Leave it to `fleet stalled`'
+stop\t'Stop the job, and exit 124'
+recycle\t'Replace its processes with fresh ones'"
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-starts -d 'The most restarts in any stretch of time this long; or `unlimited`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l cooldown -d 'The least time between restarts; for `run`, also since the name\'s last run ended [default: 5m for ensure, else none]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l pool -d 'Take a slot in this pool first. Every job inside it then does too' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l wait -d 'How long to wait for a slot; or `none`, `unlimited` [default: as its parent, else unlimited]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l through -d 'Take no slot, and make every PROGRAM that a descendant starts from PATH take one' -r
@@ -264,12 +271,14 @@ complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-helpers -d 'The 
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-mem -d 'The most memory that all its processes together may hold, such as 4G' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l mem-for -d 'How long it may stay over --max-mem; `none` acts at once' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l on-limit -d 'What to do when a limit is passed' -r -f -a "stop\t'Stop the job, and exit 124'
+recycle\t'For memory and process count, replace its processes with fresh ones; otherwise stop'
 report\t'Say so on stderr and in the journal, and let it run'"
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l grace -d 'When fleet ends the job: how long after TERM to send KILL; `none` sends KILL at once' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l json -d 'Print one JSON object; short for --format json'
 complete -c fleet -n "__fish_fleet_using_subcommand run" -s q -l quiet -d 'Print only problems and starts, as cron wants'
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l detach -d 'Return once the command has started, and log its output to a file'
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l single -d 'Refuse to start if a job of this name is running'
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l beat-on-output -d 'Count any output as a heartbeat'
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l shim
 complete -c fleet -n "__fish_fleet_using_subcommand run" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -287,7 +296,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand stop" -l arg -d 'Only those 
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l user -d 'Only this user\'s' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l cwd -d 'Only those working in this directory' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l grace -d 'How long after TERM to send KILL; `none` sends KILL at once' -r
-complete -c fleet -n "__fish_fleet_using_subcommand stop" -l if-over -d 'Stop only the units whose memory is proven to be over this' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l if-over -d 'Act only on the units whose memory is proven to be over this' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l for -d 'With --if-over: only once seen over for this long, across invocations' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l json -d 'Print one JSON object; short for --format json'
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -s q -l quiet -d 'Print only problems and starts, as cron wants'
@@ -296,9 +305,89 @@ complete -c fleet -n "__fish_fleet_using_subcommand stop" -l jobs -d 'All jobs'
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
-complete -c fleet -n "__fish_fleet_using_subcommand stop" -l all -d 'Stop every tree that matches, even if there are several outside jobs'
-complete -c fleet -n "__fish_fleet_using_subcommand stop" -l dry-run -d 'List every process that would be stopped, and stop nothing'
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l all -d 'Act on every tree that matches, even if there are several outside jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l dry-run -d 'Make every check and list every process, but do nothing'
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l job -d 'That job only' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l pid -d 'That process' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l arg -d 'Only those with this as one whole argument' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l user -d 'Only this user\'s' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l cwd -d 'Only those working in this directory' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l grace -d 'How long after TERM to send KILL; `none` sends KILL at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l if-over -d 'Act only on the units whose memory is proven to be over this' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l for -d 'With --if-over: only once seen over for this long, across invocations' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l max-starts -d 'The most restarts in any stretch of time this long; or `unlimited`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l cooldown -d 'The least time between restarts; for `run`, also since the name\'s last run ended [default: 5m for ensure, else none]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l jobs -d 'All jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l all -d 'Act on every tree that matches, even if there are several outside jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l dry-run -d 'Make every check and list every process, but do nothing'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l program -d 'Count any process of this program as it [default: the command\'s program, with its arguments]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l user -d 'Count only this user\'s, which under hidepid is all that can be known' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l ready -d 'A shell command that succeeds if it is ready. Failing is reported, and is never a reason to restart' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l ready-timeout -d 'How long that may take' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l name -d 'The job\'s name; several jobs may share one [default: the program]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l cwd -d 'Run it in this directory' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l env -d 'Set a variable for it' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l output -d 'When detached: append its output here [default: output/NAME.log in the state directory]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l report -d 'Write the job\'s final totals here, as JSON' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l leftovers -d 'What to do about processes that outlive the command' -r -f -a "wait\t'Wait until they end'
+stop\t'Stop them'
+fail\t'Stop them, and exit 1'"
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l on-pause -d 'What a pause does to this job [default: freeze]' -r -f -a "freeze\t'Freeze it'
+finish\t'Let it and its helpers run to their end, but do not start it during a pause'
+ignore\t'Start and run it whatever the switch says'"
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l beat -d 'Expect `fleet beat` at least this often; `fleet stalled` reports silence' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l on-silence -d 'What to do when a heartbeat is overdue' -r -f -a "report\t'Leave it to `fleet stalled`'
+stop\t'Stop the job, and exit 124'
+recycle\t'Replace its processes with fresh ones'"
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l max-starts -d 'The most restarts in any stretch of time this long; or `unlimited`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l cooldown -d 'The least time between restarts; for `run`, also since the name\'s last run ended [default: 5m for ensure, else none]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l pool -d 'Take a slot in this pool first. Every job inside it then does too' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l wait -d 'How long to wait for a slot; or `none`, `unlimited` [default: as its parent, else unlimited]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l through -d 'Take no slot, and make every PROGRAM that a descendant starts from PATH take one' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l max-time -d 'The most time it may take, pauses aside, such as 8h; or `unlimited`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l max-cpu -d 'The most CPU time that it and its helpers, living or ended, may use' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l max-procs -d 'The most processes it may have at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l max-tokens -d 'The most tokens that its agents and helpers may use, cached ones included, such as 5M' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l max-cost -d 'The most that they may spend, in US dollars at list price' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l max-helpers -d 'The most nested jobs and sub-agents it may start, in total; or `none`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l max-mem -d 'The most memory that all its processes together may hold, such as 4G' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l mem-for -d 'How long it may stay over --max-mem; `none` acts at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l on-limit -d 'What to do when a limit is passed' -r -f -a "stop\t'Stop the job, and exit 124'
+recycle\t'For memory and process count, replace its processes with fresh ones; otherwise stop'
+report\t'Say so on stderr and in the journal, and let it run'"
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l grace -d 'When fleet ends the job: how long after TERM to send KILL; `none` sends KILL at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l dry-run -d 'Say what is not running, and start nothing'
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l beat-on-output -d 'Count any output as a heartbeat'
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l shim
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l detach -d 'Return once the command has started, and log its output to a file'
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l single -d 'Refuse to start if a job of this name is running'
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c fleet -n "__fish_fleet_using_subcommand wait" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand wait" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
@@ -424,4 +513,5 @@ complete -c fleet -n "__fish_fleet_using_subcommand reset" -l config -d 'The con
 complete -c fleet -n "__fish_fleet_using_subcommand reset" -l json -d 'Print one JSON object; short for --format json'
 complete -c fleet -n "__fish_fleet_using_subcommand reset" -s q -l quiet -d 'Print only problems and starts, as cron wants'
 complete -c fleet -n "__fish_fleet_using_subcommand reset" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -l force -d 'Reset a fuse or a hold even from inside a job'
 complete -c fleet -n "__fish_fleet_using_subcommand reset" -s h -l help -d 'Print help'

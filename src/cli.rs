@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
-    self, Context, beat, budget, gate, hook, log, mem, pause, pool, ps, reset, resume, run, spend, stalled, stop, wait,
+    self, Context, beat, budget, ensure, gate, hook, log, mem, pause, pool, ps, recycle, reset, resume, run, spend,
+    stalled, stop, wait,
 };
 use crate::model::{Answer, JobName, Report, Verdict};
 use crate::output::{self, Body, Color, Format, Style};
@@ -82,6 +83,10 @@ enum Command {
     Run(run::Args),
     /// End it, all of it
     Stop(stop::Args),
+    /// Replace it with an identical fresh one
+    Recycle(recycle::Args),
+    /// Start it if it is certainly not running; never kills
+    Ensure(ensure::Args),
     /// Block until it has ended
     Wait(wait::Args),
     /// May work start?
@@ -96,7 +101,7 @@ enum Command {
     Hook(hook::Args),
     /// Show what every action did
     Log(log::Args),
-    /// Clear a lost job, or a name's damaged state
+    /// Clear a name's restart fuse, its hold after a stop, or its loss
     Reset(reset::Args),
 }
 
@@ -114,6 +119,7 @@ pub fn main() -> ExitCode {
     let format = if global.json { Format::Json } else { global.format };
     let style = Style { format, quiet: global.quiet, color: global.color, reveal: global.reveal };
     let cx = &Context::new(global.dir, global.config, style);
+    let given = matches.subcommand().map_or(&matches, |(_, given)| given);
     ExitCode::from(match command {
         Command::Ps(args) => answer("ps", cx, ps::run(args, cx)),
         Command::Mem(args) => answer("mem", cx, mem::run(args, cx)),
@@ -124,7 +130,9 @@ pub fn main() -> ExitCode {
         Command::Beat(args) => answer("beat", cx, beat::run(args, cx)),
         Command::Pause(args) => act("pause", args.job.clone(), cx, pause::run(args, cx)),
         Command::Resume(args) => act("resume", args.job.clone(), cx, resume::run(args, cx)),
-        Command::Stop(args) => act("stop", args.subject(), cx, stop::run(args, cx)),
+        Command::Stop(args) => act("stop", args.aim.subject(), cx, stop::run(args, cx)),
+        Command::Recycle(args) => act("recycle", args.aim.subject(), cx, recycle::run(args, cx)),
+        Command::Ensure(args) => answer("ensure", cx, ensure::run(args, given, cx)),
         Command::Reset(args) => act("reset", Some(args.name.clone()), cx, reset::run(args, cx)),
         Command::Spend(args) => {
             act("spend", cx.enclosing().ok().flatten().map(|job| job.id.name.clone()), cx, spend::run(args, cx))
@@ -138,7 +146,7 @@ pub fn main() -> ExitCode {
             0
         }
         Command::Gate(args) => gate::exit_code(args.systemd, answer("gate", cx, gate::run(args, cx))),
-        Command::Run(args) => run::run(args, matches.subcommand_matches("run").unwrap_or(&matches), cx),
+        Command::Run(args) => run::run(args, given, cx),
     })
 }
 

@@ -5,6 +5,8 @@ pub mod budget;
 pub mod calendar;
 pub mod deadlock;
 pub mod finding;
+pub mod fuse;
+pub mod liveness;
 pub mod memory;
 pub mod overdue;
 pub mod stall;

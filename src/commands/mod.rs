@@ -3,6 +3,7 @@
 pub mod beat;
 pub mod budget;
 mod context;
+pub mod ensure;
 pub mod gate;
 pub mod hook;
 pub mod log;
@@ -10,6 +11,7 @@ pub mod mem;
 pub mod pause;
 pub mod pool;
 pub mod ps;
+pub mod recycle;
 pub mod reset;
 pub mod resume;
 pub mod run;

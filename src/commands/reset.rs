@@ -1,4 +1,4 @@
-//! `fleet reset`: clear a lost job, or a name's damaged state.
+//! `fleet reset`: clear a name's fuse, its hold, a lost run and any damaged state.
 
 use serde::Serialize;
 
@@ -12,7 +12,7 @@ use crate::sys::procfs::Procfs;
 
 const HELP: &str = "\
 Examples:
-  fleet reset night      After `fleet stalled` has reported the job lost
+  fleet reset night      Let `fleet ensure` start it again, or clear its loss
 
 Exit status:
   0  cleared, or there was nothing to clear
@@ -25,6 +25,9 @@ Exit status:
 pub struct Args {
     /// The job's name
     pub name: JobName,
+    /// Reset a fuse or a hold even from inside a job
+    #[arg(long)]
+    force: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -34,9 +37,9 @@ pub struct Body {
 
 impl output::Body for Body {}
 
-pub fn run(Args { name }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
+pub fn run(Args { name, force }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     let (mut cleared, mut notes) = (Vec::new(), Vec::new());
-    Ok(match cx.dir_to_act_on().and_then(|dir| clear(dir, &name, cx, &mut cleared, &mut notes)) {
+    Ok(match cx.dir_to_act_on().and_then(|dir| clear(dir, &name, force, cx, &mut cleared, &mut notes)) {
         Err(cause) => Report::new(Verdict::Failed, format!("{name} was not reset"), Body { cleared }).because(cause),
         Ok(false) => Report::bare(Verdict::Unknown, format!("what to reset for {name}"))
             .blind([Blind::new(&name, "there is no job of that name")]),
@@ -50,11 +53,20 @@ pub fn run(Args { name }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
 fn clear(
     dir: &StateDir,
     name: &JobName,
+    force: bool,
     cx: &Context,
     cleared: &mut Vec<String>,
     notes: &mut Vec<String>,
 ) -> Reading<bool> {
     let (jobs, last) = (dir.jobs_where(|other| other == name)?, dir.last_run(name));
+    let is_barred = dir.held(name).map_or(true, |held| held.is_some())
+        || dir.fuse(name).map_or(true, |fuse| !fuse.starts.is_empty());
+    if let (Some(job), true, false) = (cx.parent()?, is_barred, force) {
+        return Err(Blind::new(format_args!("job {}", job.name()), "a job may not reset a fuse or a hold")
+            .fix("do it from outside, or pass --force"));
+    }
+    cleared.extend(dir.clear_fuse(name)?.then(|| "its fuse".to_owned()));
+    cleared.extend(dir.lift_hold(name)?.then(|| "its hold".to_owned()));
     if last.is_err() {
         dir.forget_run(name)?;
         cleared.push("the damaged record of its last run".to_owned());
@@ -81,5 +93,6 @@ fn clear(
         }
         cleared.push("a lost run".to_owned());
     }
-    Ok(!jobs.is_empty() || !matches!(last, Ok(None)))
+    let is_configured = cx.config().is_ok_and(|config| config.jobs.iter().any(|section| section.name == name.as_str()));
+    Ok(is_barred || is_configured || !jobs.is_empty() || !matches!(last, Ok(None)))
 }

@@ -14,6 +14,7 @@ pub fn retire(dir: &StateDir, surveyed: &SurveyedJob, ending: Ending, journal: &
         name: job.name().clone(),
         started: record.started,
         ended: clock::wall(),
+        ended_exactly: None,
         ending,
         exit_code: None,
         ownership: census.method,

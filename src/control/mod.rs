@@ -6,6 +6,7 @@ pub mod helpers;
 mod hold;
 pub mod lost;
 pub mod pool;
+pub mod recycle;
 pub mod settle;
 pub mod stop;
 pub mod supervisor;

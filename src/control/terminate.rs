@@ -44,6 +44,8 @@ pub struct Termination {
     grace: Allowance<Span>,
     /// Whether it is part of a paused job, whose supervisor will keep stopping it during the grace.
     was_paused: bool,
+    /// Set if the cgroup is to be used again: some kernels kill whatever is next started in a killed one.
+    pub keeps_cgroup: bool,
     stage: Stage,
     stage_began: Moment,
     /// The process groups that members were in, and how far pids have been checked for orphans.
@@ -68,6 +70,7 @@ impl Termination {
             nested,
             grace,
             was_paused,
+            keeps_cgroup: false,
             stage: Stage::Gathering(Freezing::default(), first),
             stage_began: clock::now(),
             groups: HashSet::new(),
@@ -147,7 +150,10 @@ impl Termination {
     /// Signals the members, then lets them run so that they can act on it.
     fn strike(&mut self, census: &Census, signal: Signal, spare_supervisors: bool) {
         let is_spared = |member: &Member| spare_supervisors && member.stat.role == Some(Role::Supervisor);
-        let at_once = signal == Signal::KILL && !census.includes_caller && !census.members.iter().any(is_spared);
+        let at_once = signal == Signal::KILL
+            && !self.keeps_cgroup
+            && !census.includes_caller
+            && !census.members.iter().any(is_spared);
         let killed_as_one = at_once && self.owned.cgroup().is_some_and(|cgroup| cgroup.kill().is_ok());
 
         self.refused.clear();

@@ -162,6 +162,10 @@ pub struct Ceilings {
 }
 
 impl Ceilings {
+    pub fn is_cumulative(&self) -> bool {
+        self.limits_spend() || self.wall_seconds.is_set() || self.cpu_seconds.is_set() || self.helpers.most().is_some()
+    }
+
     pub fn limits_spend(&self) -> bool {
         self.tokens.is_set() || self.cost_usd.is_set()
     }
@@ -179,9 +183,15 @@ pub enum Resource {
     Cost,
     Helpers,
     Pool,
+    Silence,
 }
 
 impl Resource {
+    /// Whether it is used up for good, as opposed to a level that a fresh start brings down.
+    pub fn is_cumulative(self) -> bool {
+        matches!(self, Self::Time | Self::Cpu | Self::Tokens | Self::Cost | Self::Helpers)
+    }
+
     pub fn flag(self) -> &'static str {
         match self {
             Self::Time => "--max-time",
@@ -192,6 +202,7 @@ impl Resource {
             Self::Cost => "--max-cost",
             Self::Helpers => "--max-helpers",
             Self::Pool => "--pool",
+            Self::Silence => "--beat",
         }
     }
 }
@@ -207,6 +218,7 @@ impl Display for Resource {
             Self::Cost => "cost",
             Self::Helpers => "helpers",
             Self::Pool => "pool",
+            Self::Silence => "silence",
         })
     }
 }
@@ -253,8 +265,20 @@ pub enum OnPause {
 pub enum OnLimit {
     /// Stop the job, and exit 124
     Stop,
+    /// For memory and process count, replace its processes with fresh ones; otherwise stop
+    Recycle,
     /// Say so on stderr and in the journal, and let it run
     Report,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum OnSilence {
+    /// Leave it to `fleet stalled`
+    Report,
+    /// Stop the job, and exit 124
+    Stop,
+    /// Replace its processes with fresh ones
+    Recycle,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -70,6 +70,8 @@ pub enum Verdict {
     /// An action that depends on a condition found that it does not hold.
     Unneeded,
     DryRun,
+    Recycled,
+    NotReady,
     Started,
     Ended,
     /// A job was ended by `fleet stop`.
@@ -104,6 +106,8 @@ impl Verdict {
             Self::Survived => ("survived", No),
             Self::Unneeded => ("unneeded", Yes),
             Self::DryRun => ("dry-run", Yes),
+            Self::Recycled => ("recycled", Yes),
+            Self::NotReady => ("not-ready", No),
             Self::Started => ("started", Yes),
             Self::Ended => ("ended", Yes),
             Self::Interrupted => ("interrupted", No),

@@ -2,7 +2,9 @@
 
 mod accountant;
 mod agents;
+mod blueprint;
 mod bypass;
+mod copies;
 mod grammar;
 mod interpreters;
 mod matcher;
@@ -15,7 +17,9 @@ mod totals;
 mod units;
 
 pub use accountant::Accountant;
+pub use blueprint::Blueprint;
 pub use bypass::bypasses;
+pub use copies::Copies;
 pub use matcher::{Reason, Selector, resembles};
 pub use memory::{Footprint, Precision, Share};
 pub use ownership::{Census, Member, Ownership};

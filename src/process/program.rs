@@ -115,12 +115,30 @@ impl Program {
         self.name.as_deref().or(self.exe_name()).unwrap_or(&self.launcher)
     }
 
+    pub fn script(&self) -> Option<&str> {
+        self.path.as_deref().filter(|_| self.kind == Kind::Script)
+    }
+
     pub(super) fn exe_name(&self) -> Option<&str> {
         self.command.exe.as_deref().map(file_name)
     }
 
     pub fn agent(&self) -> Option<&'static str> {
         self.agent.map(|agent| agent.name)
+    }
+
+    /// The arguments that are the program's own, and not its interpreter's.
+    pub(super) fn arguments(&self) -> &[String] {
+        let own = self.command.argv.get(1..).unwrap_or_default();
+        let target = match self.kind {
+            Kind::Script => self.path.as_deref(),
+            Kind::Module => self.name.as_deref(),
+            Kind::Binary | Kind::Inline | Kind::Retitled => None,
+        };
+        let is_it = |target: &str, word: &str| {
+            word == target || word.ends_with(target) && (word.starts_with('-') || self.kind == Kind::Module)
+        };
+        target.and_then(|target| own.iter().position(|word| is_it(target, word))).map_or(own, |at| &own[at + 1..])
     }
 
     /// Whether one whole argument is `wanted`. In a flattened line, spaces are all there is to go by.

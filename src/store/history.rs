@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::ingest::usage::Session;
-use crate::model::{Allowance, Means, Moment, ProcessId, Span};
+use crate::model::{Allowance, Blind, Means, Moment, Pid, ProcessId, Rating, Span};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
@@ -35,6 +35,16 @@ pub enum Event {
         to: Moment,
     },
     Stop(StopRequest),
+    Recycle(RecycleRequest),
+    /// The supervisor has taken up the request made at that moment.
+    Recycling {
+        request: Moment,
+    },
+    /// The replacement's pid, or why there is none.
+    Recycled {
+        request: Moment,
+        outcome: Result<Pid, Blind>,
+    },
     /// A helper is about to start somewhere below it.
     Helper {
         ticket: u64,
@@ -79,6 +89,14 @@ pub struct Tie {
     pub log: Option<String>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RecycleRequest {
+    pub at: Moment,
+    pub by: String,
+    pub grace: Allowance<Span>,
+    pub rating: Rating,
+}
+
 /// Who sends the signals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -105,6 +123,9 @@ pub struct History {
     pub thaws: u64,
     past_pauses: Vec<Range<Moment>>,
     pub stop: Option<StopRequest>,
+    pub recycle: Option<RecycleRequest>,
+    /// Each request that has been heard, with its outcome once it has one.
+    pub recycles: Vec<(Moment, Option<Result<Pid, Blind>>)>,
     pub helpers: Vec<(u64, Helper)>,
     pub has_had_helpers: bool,
     pub sessions: Vec<Tie>,
@@ -141,6 +162,9 @@ impl History {
             Event::Withdrawn { ticket } => {
                 _ = self.helpers.iter().rposition(|&(it, _)| it == ticket).map(|at| self.helpers.remove(at))
             }
+            Event::Recycle(request) => self.recycle = Some(request),
+            Event::Recycling { request } => self.recycles.push((request, None)),
+            Event::Recycled { request, outcome } => self.recycles.push((request, Some(outcome))),
             Event::Session(tie) => self.sessions.push(tie),
             Event::Declared => self.has_declared = true,
             Event::Bypass { process } => self.bypasses.push(process),

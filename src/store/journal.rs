@@ -89,6 +89,8 @@ impl StateDir {
             file::prune(&journal, DAYS_KEPT);
             file::prune(&self.path().join("runs"), NAMES_KEPT);
             file::prune(&self.path().join("output"), 2 * NAMES_KEPT);
+            file::prune(&self.path().join("holds"), NOTES_KEPT);
+            file::prune(&self.path().join("fuses"), NOTES_KEPT);
             let notes = self.path().join("notes");
             file::names(&notes).iter().flatten().for_each(|kind| file::prune(&notes.join(kind), NOTES_KEPT));
         }

@@ -13,6 +13,7 @@ pub struct Run {
     pub name: JobName,
     pub started: Timestamp,
     pub ended: Timestamp,
+    pub ended_exactly: Option<super::Stamp>,
     pub ending: Ending,
     /// What `fleet run` exited with, if it lived to.
     pub exit_code: Option<u8>,
@@ -30,6 +31,8 @@ pub enum Ending {
     Limit(Resource),
     /// `--leftovers fail` found some.
     Leftovers,
+    /// It was stopped to be recycled, and could not be started again.
+    Unreplaced,
     /// Its supervisor died, so nobody saw how it ended.
     Loss,
 }

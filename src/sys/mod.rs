@@ -4,11 +4,13 @@ pub mod bounded;
 pub mod cgroup;
 pub mod children;
 pub mod clock;
+pub mod conditions;
 pub mod detach;
 pub mod lock;
 pub mod machine;
 pub mod notify;
 pub mod pidfd;
+pub mod probe;
 pub mod procfs;
 pub mod resident;
 pub mod role;
@@ -39,4 +41,8 @@ pub fn own_path() -> String {
 
 pub fn is_executable(path: &std::path::Path) -> bool {
     path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
+}
+
+pub fn is_pipe(path: &std::path::Path) -> bool {
+    path.metadata().is_ok_and(|file| std::os::unix::fs::FileTypeExt::is_fifo(&file.file_type()))
 }

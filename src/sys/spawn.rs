@@ -17,8 +17,11 @@ pub struct Launch<'a> {
     pub command: &'a [OsString],
     pub directory: Option<&'a std::path::Path>,
     pub environment: &'a [(OsString, OsString)],
-    /// Replacements for standard output and standard error.
-    pub streams: [Option<BorrowedFd<'a>>; 2],
+    /// What to run, if it is not the command's first word.
+    pub executable: Option<&'a std::path::Path>,
+    pub conditions: Option<&'a super::conditions::Conditions>,
+    /// Replacements for the three standard streams.
+    pub streams: [Option<BorrowedFd<'a>>; 3],
     pub inbox: &'a Inbox,
 }
 
@@ -59,7 +62,10 @@ impl Launch<'_> {
         let pair = |(key, value): &(OsString, OsString)| [key.as_bytes(), b"=", value.as_bytes()].concat();
         let arguments = c_strings(self.command.iter().map(|word| word.as_bytes().to_vec()).collect())?;
         let variables = c_strings(self.environment.iter().map(pair).collect())?;
-        let directory = c_strings(self.directory.iter().map(|path| path.as_os_str().as_bytes().to_vec()).collect())?;
+        let path = |path: Option<&std::path::Path>| {
+            c_strings(path.iter().map(|it| it.as_os_str().as_bytes().to_vec()).collect())
+        };
+        let (directory, executable) = (path(self.directory)?, path(self.executable)?);
         let (argv, envp) = (pointers(&arguments), pointers(&variables));
         let (mut errors, error_writer) = io::pipe().map_err(Failure::Fork)?;
 
@@ -75,7 +81,7 @@ impl Launch<'_> {
                 }
             };
             if pid == 0 {
-                for (stream, target) in self.streams.iter().zip([libc::STDOUT_FILENO, libc::STDERR_FILENO]) {
+                for (stream, target) in self.streams.iter().zip(0..) {
                     if let Some(stream) = stream {
                         libc::dup2(stream.as_raw_fd(), target);
                     }
@@ -84,8 +90,10 @@ impl Launch<'_> {
                 libc::signal(libc::SIGPIPE, libc::SIG_DFL);
                 libc::sigprocmask(libc::SIG_SETMASK, &self.inbox.inherited, ptr::null_mut());
                 environ = envp.as_ptr();
-                if directory.iter().all(|path| libc::chdir(path.as_ptr()) == 0) {
-                    libc::execvp(argv[0], argv.as_ptr());
+                if directory.iter().all(|path| libc::chdir(path.as_ptr()) == 0)
+                    && self.conditions.is_none_or(|it| it.adopt())
+                {
+                    libc::execvp(executable.first().map_or(argv[0], |it| it.as_ptr()), argv.as_ptr());
                 }
                 let errno = io::Error::last_os_error().raw_os_error().unwrap_or(libc::ENOEXEC);
                 _ = rustix::io::write(error_writer.as_fd(), &errno.to_ne_bytes());

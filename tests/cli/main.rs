@@ -3,6 +3,7 @@
 
 mod budget;
 mod config;
+mod ensure;
 mod gate;
 mod generated;
 mod hook;
@@ -12,6 +13,7 @@ mod overnight;
 mod pause;
 mod pool;
 mod ps;
+mod recycle;
 mod rules;
 mod run;
 mod spending;

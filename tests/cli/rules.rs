@@ -11,6 +11,7 @@ fn zero_is_never_a_limit() {
         "run --max-mem",
         "run --max-procs",
         "run --beat",
+        "ensure --max-starts",
         "run --max-tokens",
         "run --max-cost",
         "mem --limit",

@@ -3,10 +3,12 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::commands::shared::CeilingArgs;
+use crate::commands::shared::{CeilingArgs, FuseArgs};
 use crate::control::supervisor::Plan;
-use crate::model::{Allowance, Bytes, Ceilings, JobName, Leftovers, Limit, OnLimit, OnPause, PoolName, Span, Usage};
-use crate::process::Program;
+use crate::model::{
+    Allowance, Bytes, Ceilings, JobName, Leftovers, Limit, OnLimit, OnPause, OnSilence, PoolName, Span, Usage,
+};
+use crate::process::{Kind, Program};
 use crate::{store, sys};
 
 const HELP: &str = "\
@@ -21,7 +23,7 @@ Exit status:
   The command's own, or 128 plus the signal that ended it; with --detach, 0 once it has started.
   1    --leftovers fail found some
   2    the command line or the config is wrong
-  75   not started: paused, no slot, or over a ceiling of a job around it
+  75   not started: paused, no slot, already running, cooling down, or over a ceiling of a job around it
   124  a limit ended it
   125  fleet failed, or could not tell whether it may start
   126  the command cannot be run
@@ -36,15 +38,18 @@ pub struct Args {
     pub name: Option<JobName>,
     /// Run it in this directory
     #[arg(long, value_name = "DIR")]
-    cwd: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
     /// Set a variable for it
     #[arg(long, value_name = "KEY=VALUE", value_parser = variable)]
     env: Vec<(OsString, OsString)>,
     /// Return once the command has started, and log its output to a file
     #[arg(long)]
     pub detach: bool,
-    /// With --detach: append its output here [default: output/NAME.log in the state directory]
-    #[arg(long, value_name = "FILE", requires = "detach")]
+    /// Refuse to start if a job of this name is running
+    #[arg(long)]
+    pub single: bool,
+    /// When detached: append its output here [default: output/NAME.log in the state directory]
+    #[arg(long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Write the job's final totals here, as JSON
     #[arg(long, value_name = "FILE")]
@@ -54,13 +59,18 @@ pub struct Args {
     leftovers: Leftovers,
     /// What a pause does to this job [default: freeze]
     #[arg(long, value_name = "WHAT")]
-    on_pause: Option<OnPause>,
+    pub on_pause: Option<OnPause>,
     /// Expect `fleet beat` at least this often; `fleet stalled` reports silence
     #[arg(long, value_name = "DURATION")]
     beat: Option<Limit<Span>>,
     /// Count any output as a heartbeat
     #[arg(long, requires = "beat")]
     beat_on_output: bool,
+    /// What to do when a heartbeat is overdue
+    #[arg(long, value_name = "WHAT", default_value = "report", requires = "beat")]
+    on_silence: OnSilence,
+    #[command(flatten)]
+    pub fuse: FuseArgs,
     /// Take a slot in this pool first. Every job inside it then does too
     #[arg(long, value_name = "NAME", help_heading = "Pools")]
     pool: Option<PoolName>,
@@ -93,6 +103,17 @@ pub struct Args {
 }
 
 impl Args {
+    /// A command with every flag at its default.
+    pub fn bare(name: JobName, command: Vec<OsString>) -> Self {
+        let defaults =
+            <Self as clap::Args>::augment_args(clap::Command::new("run")).get_matches_from(["run", "command"]);
+        Self {
+            name: Some(name),
+            command,
+            ..clap::FromArgMatches::from_arg_matches(&defaults).expect("the defaults are valid")
+        }
+    }
+
     pub fn plan(&self) -> Result<Plan, Usage> {
         if self.command[0].is_empty() {
             return Err(Usage::new("the command is empty; is a variable unset?"));
@@ -105,10 +126,16 @@ impl Args {
         if !Path::new(&self.command[0]).exists() {
             words[0] = words[0].split(|c: char| c.is_whitespace() || c == '=').next().unwrap_or_default().to_owned();
         }
-        let program = Program::of_command(words).label().to_owned();
+        let program = Program::of_command(words);
+        let (is_inline, program) = (program.kind == Kind::Inline, program.label().to_owned());
         Ok(Plan {
             name: self.name.clone().map_or_else(|| JobName::shortened(&program), Ok)?,
             program,
+            is_inline,
+            replica: None,
+            lifts_hold: true,
+            on_silence: self.on_silence,
+            rating: self.fuse.rating(Allowance::None),
             command: if self.shim { past_shims(&self.command) } else { self.command.clone() },
             prices: None,
             pool: self.pool.clone(),

@@ -1,25 +1,55 @@
-//! `[job.NAME]`: the flags of `fleet run`, and the keys that only make sense in a config.
+//! `[job.NAME]`: the flags of `fleet run` and `fleet ensure`, and the keys that only make sense in a config.
+
+use std::path::Path;
 
 use clap::ArgMatches;
 
 use super::Args;
-use crate::model::{Allowance, JobName, Positive, Span, Usage};
+use crate::commands::Context;
+use crate::commands::shared::user;
+use crate::model::{Allowance, JobName, Positive, Span, Uid, Usage};
+use crate::process::Copies;
 use crate::store::Section;
 
 #[derive(clap::Args)]
+pub struct KeepArgs {
+    /// Count any process of this program as it [default: the command's program, with its arguments]
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub program: Option<String>,
+    /// Count only this user's, which under hidepid is all that can be known
+    #[arg(long, value_parser = user)]
+    user: Option<Uid>,
+    /// A shell command that succeeds if it is ready. Failing is reported, and is never a reason to restart
+    #[arg(long, value_name = "COMMAND")]
+    pub ready: Option<String>,
+    /// How long that may take
+    #[arg(long, value_name = "DURATION", default_value = "10s")]
+    pub ready_timeout: Positive<Span>,
+}
+
+impl KeepArgs {
+    pub fn copies(&self, run: &Args) -> Copies {
+        let command = run.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        match &self.program {
+            Some(program) => Copies::named(program.clone(), self.user),
+            None => Copies::of(command, run.cwd.as_deref().unwrap_or(Path::new(".")), self.user),
+        }
+    }
+}
+
+#[derive(clap::Args)]
 #[group(skip)]
-struct Keys {
+pub struct ConfiguredJob {
     #[command(flatten)]
-    run: Args,
+    pub run: Args,
+    #[command(flatten)]
+    pub keep: KeepArgs,
+    #[arg(long)]
+    pub keep_alive: bool,
     #[arg(long)]
     every: Option<Positive<Span>>,
     #[arg(long, requires = "every")]
     late: Option<Allowance<Span>>,
-}
-
-pub struct ConfiguredJob {
-    pub name: JobName,
-    keys: Keys,
 }
 
 impl ConfiguredJob {
@@ -28,21 +58,30 @@ impl ConfiguredJob {
     }
 
     /// With the flags that were `given` in place of its own.
-    pub(super) fn read_under(section: &Section, given: &ArgMatches) -> Result<Self, Usage> {
-        let mut keys: Keys = section.parse_under(given)?;
+    pub fn read_under(section: &Section, given: &ArgMatches) -> Result<Self, Usage> {
+        let mut job: Self = section.parse_under(given)?;
         let own = || section.name.parse().map_err(|why| section.error("", why));
-        let name = keys.run.name.clone().map_or_else(own, Ok)?;
-        keys.run.name = Some(name.clone());
-        Ok(Self { name, keys })
+        job.run.name = Some(job.run.name.clone().map_or_else(own, Ok)?);
+        Ok(job)
     }
 
-    pub fn into_args(self) -> Args {
-        self.keys.run
+    /// The job that a command line's one word names, if it does. After `--`, a word is always a command.
+    pub fn named_by(args: &Args, given: &ArgMatches, cx: &Context) -> Result<Option<Self>, Usage> {
+        let (config, is_name) = (cx.config()?, args.command.len() == 1 && std::env::args_os().all(|word| word != "--"));
+        let Some(section) = config.jobs.iter().find(|section| is_name && *section.name == args.command[0]) else {
+            return Ok(None);
+        };
+        config.permit_action()?;
+        Self::read_under(section, given).map(Some)
+    }
+
+    pub fn name(&self) -> &JobName {
+        self.run.name.as_ref().expect("a configured job is named when it is read")
     }
 
     /// How often it should run, and how late it may be.
     pub fn schedule(&self) -> Option<(Span, Span)> {
-        let every = self.keys.every?.get();
-        Some((every, self.keys.late.map_or(Some(Span(every.0 / 10)), Allowance::most)?))
+        let every = self.every?.get();
+        Some((every, self.late.map_or(Some(Span(every.0 / 10)), Allowance::most)?))
     }
 }

@@ -1,13 +1,17 @@
 //! Arguments and rows that several commands have in common.
 
+mod aim;
 mod ceilings;
+mod fuse;
 mod runs;
 mod selector;
 mod switching;
 
+pub use aim::{Aim, AimArgs, ProcessRow};
 pub use ceilings::CeilingArgs;
+pub use fuse::{FuseArgs, unreachable_fuse};
 pub use runs::{RunRow, RunState};
-pub use selector::{EmptyArgs, SelectorArgs};
+pub use selector::{EmptyArgs, SelectorArgs, user};
 pub use switching::{JobRow, describe_pause, method_notes, mistyped};
 
 use crate::model::Answer;

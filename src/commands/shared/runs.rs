@@ -120,8 +120,9 @@ impl RunRow {
 
     pub fn of_ended(run: &Run, ceilings: Ceilings) -> Self {
         let mut row = Self::new(run.name.to_string(), RunState::Ended, Some(run.ownership), &run.totals, ceilings);
-        // Memory is not a total, so only the ending remembers that it was over.
-        row.over.extend((run.ending == Ending::Limit(Resource::Memory)).then_some(Resource::Memory));
+        // These are not totals, so only the ending remembers that they were over.
+        row.over
+            .extend([Resource::Memory, Resource::Silence].into_iter().filter(|&it| run.ending == Ending::Limit(it)));
         row
     }
 

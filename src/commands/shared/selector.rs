@@ -88,7 +88,7 @@ fn pattern(text: &str) -> Result<Regex, Usage> {
     }
 }
 
-fn user(text: &str) -> Result<Uid, Usage> {
+pub fn user(text: &str) -> Result<Uid, Usage> {
     machine::find_user(text).ok_or_else(|| Usage::new("there is no such user; a numeric id works too"))
 }
 

@@ -81,7 +81,7 @@ fn jobs<'a>(
         .filter_map(|section| ConfiguredJob::read(section).map_err(|mistake| mistakes.push(mistake)).ok())
     {
         if let Some((every, late)) = job.schedule() {
-            Schedule { name: &job.name, every, late, configured: config.modified }.check(
+            Schedule { name: job.name(), every, late, configured: config.modified }.check(
                 dir,
                 &jobs,
                 calendar(),

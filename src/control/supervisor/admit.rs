@@ -14,7 +14,7 @@ use crate::sys::clock;
 use crate::sys::signals::Inbox;
 
 /// Why a job was not started.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Refusal {
     Paused(Pause),
     /// Not now, for this reason.
@@ -27,6 +27,20 @@ pub enum Refusal {
     Failed(Blind),
     /// Fleet could not tell whether the job may start.
     Fault(Blind),
+}
+
+impl Refusal {
+    pub fn cause(self) -> Blind {
+        match self {
+            Self::Paused(_) => Blind::new("the fleet", "it is paused"),
+            Self::Cancelled(_) => Blind::new("its start", "it was cancelled while it waited"),
+            Self::Denied(cause)
+            | Self::NotFound(cause)
+            | Self::CannotRun(cause)
+            | Self::Failed(cause)
+            | Self::Fault(cause) => cause,
+        }
+    }
 }
 
 impl From<Blind> for Refusal {

@@ -4,7 +4,7 @@ use super::{Course, Supervisor, output};
 use crate::control::pool::Seat;
 use crate::model::{Bounds, Quantity, Reading, Resource, Span};
 use crate::process::Census;
-use crate::store::{Ending, Entry, Registration, Run, Totals};
+use crate::store::{Ending, Entry, Registration, Run, Stamp, Totals};
 use crate::sys::children::{self, Status};
 use crate::sys::clock;
 use crate::sys::signals::Signal;
@@ -50,6 +50,7 @@ impl Supervisor<'_> {
             Ending::Stop => 143,
             Ending::Limit(_) => 124,
             Ending::Leftovers => 1,
+            Ending::Unreplaced => 125,
         };
         let (record, totals) = (&self.registration.record, self.totals());
         let mut summary = format!("{why}; it ran {} and used {} of CPU", totals.wall, totals.cpu);
@@ -59,6 +60,7 @@ impl Supervisor<'_> {
             name: self.plan.name.clone(),
             started: record.started,
             ended: clock::wall(),
+            ended_exactly: Stamp::now().ok(),
             ending,
             exit_code: Some(code),
             ownership: self.method(),
@@ -74,7 +76,11 @@ impl Supervisor<'_> {
             run: Some(run.clone()),
             ..journal.entry("end", ok.into(), Some(&run.name), summary.clone())
         });
-        if let Err(blind) = self.dir.save_run(&run) {
+        let is_spent = matches!(ending, Ending::Limit(resource) if resource.is_cumulative());
+        // `fleet stop` holds the name itself, unless it could only send a signal.
+        let is_held = is_spent || ending == Ending::Stop && self.registration.job.history.stop.is_none();
+        let held = if is_held { self.dir.hold(&run.name, why) } else { Ok(()) };
+        if let Err(blind) = held.and(self.dir.save_run(&run)) {
             (self.voice.problem)(&blind.to_string());
         }
         Finished { run, summary, interrupt: self.relay.interrupt(status), listing: self.registration }

@@ -5,6 +5,7 @@
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
+use std::os::fd::AsFd;
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -15,8 +16,8 @@ use super::{Course, Plan, Supervisor, Voice, meter, output, relay};
 use crate::control::lost;
 use crate::ingest::usage::Homes;
 use crate::model::{Answer, Blind, Bounds, JobId, Moment, OnPause, Pid, PoolName, ProcessId, Quantity, Span, words};
-use crate::process::{Accountant, Ownership};
-use crate::store::{Job, MARKER, Phase, Record, Registration, StateDir};
+use crate::process::{Accountant, Ownership, Program};
+use crate::store::{Job, MARKER, NameLock, Phase, Record, Registration, StateDir};
 use crate::sys::cgroup::Cgroup;
 use crate::sys::procfs::{Procfs, Stat, Unread};
 use crate::sys::role::Role;
@@ -29,6 +30,7 @@ pub fn start<'a>(
     plan: Plan,
     dir: &'a StateDir,
     parent: Option<Job>,
+    lock: Option<NameLock>,
     voice: &'a Voice,
 ) -> Result<Supervisor<'a>, Refusal> {
     let procfs = Procfs::get()?;
@@ -42,7 +44,16 @@ pub fn start<'a>(
     let record = describe(&plan, &around, procfs, &me)?;
     let mut registration = Registration::new(dir, JobId { name: plan.name.clone(), supervisor: me.id }, record)?;
 
-    let admitted = admit::admit(dir, &mut registration, &mut around, &inbox, voice);
+    drop(lock);
+    let mut admitted = admit::admit(dir, &mut registration, &mut around, &inbox, voice);
+    // What a replica replaces is gone already, so a pause can only put it off.
+    while plan.replica.is_some() && matches!(admitted, Err(Refusal::Paused(_))) {
+        let cgroup = registration.record.cgroup.clone();
+        _ = registration.await_slot();
+        std::thread::sleep(super::TICK.0);
+        registration.record.cgroup = cgroup;
+        admitted = admit::admit(dir, &mut registration, &mut around, &inbox, voice);
+    }
     let launched = admitted.and_then(|Admitted { seats, enlistment }| {
         let accounts = Accounts::new(Accountant::open(dir, &registration.job).ok());
         let spawned = spawn(&plan, dir, &mut registration, &inbox).inspect_err(|_| enlistment.withdraw(&mut around))?;
@@ -73,6 +84,7 @@ pub fn start<'a>(
         ending: None,
         leftovers_due,
         unjournalled_stop: None,
+        replacing: None,
         pausing: Default::default(),
         seats,
         accounts,
@@ -87,7 +99,8 @@ pub fn start<'a>(
         Some(name),
         format!("started {}, pid {leader_pid}, by {}", supervisor.plan.program, supervisor.method()),
     );
-    for blind in [published, lost::supersede(dir, name, journal)].into_iter().filter_map(Result::err) {
+    let lifted = if supervisor.plan.lifts_hold { dir.lift_hold(name).map(drop) } else { Ok(()) };
+    for blind in [published, lifted, lost::supersede(dir, name, journal)].into_iter().filter_map(Result::err) {
         (voice.problem)(&format!("{name}: {blind}"));
     }
     Ok(supervisor)
@@ -161,7 +174,30 @@ fn shims(plan: &Plan, dir: &StateDir, job: &Job) -> Result<OsString, Blind> {
         .map_err(|_| Blind::new("--through", "PATH cannot hold a state directory with a colon in its path"))
 }
 
-fn spawn(
+/// Succeeds if the command and its directory are still there.
+pub(super) fn check_startable(plan: &Plan) -> Result<(), Blind> {
+    let gone = |what: &Path| Err(Blind::new(what.display(), "it is gone, so no replacement could start"));
+    let here = plan.directory.as_deref().unwrap_or(Path::new("."));
+    let Ok(here) = here.canonicalize() else {
+        return gone(plan.directory.as_deref().unwrap_or(Path::new("its directory")));
+    };
+    let executable = plan.replica.as_ref().map_or(Path::new(&plan.command[0]), |replica| &replica.blueprint.executable);
+    let on_path = || {
+        std::env::split_paths(&plan.variable("PATH").unwrap_or("/usr/bin:/bin".into()))
+            .any(|place| sys::is_executable(&here.join(place).join(executable)))
+    };
+    if !if executable.components().count() > 1 { sys::is_executable(&here.join(executable)) } else { on_path() } {
+        return gone(executable);
+    }
+    let program = Program::of_command(plan.command.iter().map(|word| word.to_string_lossy().into_owned()));
+    program
+        .script()
+        .map(Path::new)
+        .filter(|script| script.extension().is_some() && !here.join(script).exists())
+        .map_or(Ok(()), gone)
+}
+
+pub(super) fn spawn(
     plan: &Plan,
     dir: &StateDir,
     registration: &mut Registration,
@@ -176,21 +212,30 @@ fn spawn(
         own.retain(|(key, _)| key != "PATH");
         own.push(("PATH".into(), shims(plan, dir, job).map_err(Refusal::Failed)?));
     }
-    let inherited = std::env::vars_os().filter(|(key, _)| own.iter().all(|(ours, _)| ours != key));
+    let replica = plan.replica.as_deref();
+    let inherited =
+        replica.map_or_else(|| std::env::vars_os().collect(), |replica| replica.blueprint.environment.clone());
+    let inherited = inherited.into_iter().filter(|(key, _)| own.iter().all(|(ours, _)| ours != key));
     let environment: Vec<_> = inherited.chain(own.clone()).collect();
 
     let cannot_watch = |error| Blind::new("cannot watch the job's output", words::cause(&error));
     let tap = plan.beat_on_output.then(output::Tap::new).transpose().map_err(cannot_watch)?;
-    let streams = tap.as_ref().map_or([None, None], output::Tap::streams);
+    let [out, err] = tap.as_ref().map_or([None, None], output::Tap::streams);
+    let streams = replica.map_or([None, out, err], |replica| replica.streams.each_ref().map(|file| Some(file.as_fd())));
     let launch = Launch {
         command: &plan.command,
         directory: plan.directory.as_deref(),
+        executable: replica.map(|replica| &*replica.blueprint.executable),
+        conditions: replica.map(|replica| &replica.blueprint.conditions),
         environment: &environment,
         streams,
         inbox,
     };
 
-    let cgroup = record.cgroup.as_deref().and_then(Cgroup::create);
+    let cgroup = record
+        .cgroup
+        .as_deref()
+        .and_then(|path| Cgroup::create(path).or_else(|| Cgroup::open(Path::new(path), job.id.supervisor)));
     _ = cgroup.as_ref().map(|cgroup| cgroup.set_label(job.path()));
     let within =
         cgroup.as_ref().map(|cgroup| cgroup.handle().map_err(Failure::Fork).and_then(|fd| launch.spawn(Some(&fd))));

@@ -1,9 +1,12 @@
 //! Enforcing limits, and keeping the record of members that a lost job would be known by.
 
+use super::recycling::Obstacle;
 use super::{Course, Plan, Supervisor};
 use crate::check::budget::Comparison;
 use crate::check::stall;
-use crate::model::{Answer, Blind, Bounds, Count, Moment, OnLimit, Pid, Quantity, Resource, Span, hash};
+use crate::model::{
+    Answer, Blind, Bounds, Count, Gaps, Moment, OnLimit, OnSilence, Pid, Quantity, Resource, Span, hash,
+};
 use crate::process::{Census, Footprint, Precision};
 use crate::store::{Ending, Phase};
 use crate::sys::procfs::Procfs;
@@ -37,7 +40,8 @@ impl Meter {
     pub(super) fn new(plan: &Plan) -> Self {
         let (now, ceilings) = (clock::now(), plan.ceilings);
         let counts_helpers = ceilings.limits_spend() || ceilings.helpers.most().is_some() || !plan.through.is_empty();
-        let is_metered = counts_helpers
+        let is_metered = plan.on_silence != OnSilence::Report
+            || counts_helpers
             || ceilings.cpu_seconds.is_set()
             || ceilings.processes.is_set()
             || ceilings.memory_bytes.is_set();
@@ -55,6 +59,12 @@ impl Meter {
             cpu: Bounds::exactly(Span::ZERO),
             most_processes: Count(1),
         }
+    }
+
+    /// For a replacement, whose memory is its own.
+    pub(super) fn start_afresh(&mut self) {
+        self.over_memory_since = None;
+        self.look_soon();
     }
 
     pub(super) fn look_soon(&mut self) {
@@ -111,6 +121,7 @@ impl Supervisor<'_> {
         self.judge(Comparison::new(Resource::Cpu, census.cpu, ceilings.cpu_seconds), cpu_gaps);
         self.judge(Comparison::new(Resource::Processes, census.count(), ceilings.processes), census.gaps.clone());
         self.account_for(Some(&census));
+        self.check_silence();
         if !ceilings.memory_bytes.is_set() {
             return;
         }
@@ -127,6 +138,15 @@ impl Supervisor<'_> {
             }
         }
         self.judge(memory, footprint.gaps);
+    }
+
+    fn check_silence(&mut self) {
+        if self.plan.on_silence != OnSilence::Report {
+            let (job, mut gaps) = (&self.registration.job, Vec::new());
+            let since = gaps.keep(job.last_beat()).map(|beat| beat.unwrap_or(self.registration.record.began));
+            let silence = since.map_or(Bounds::UNKNOWN, |since| job.active_since(since, &mut gaps));
+            self.judge(Comparison::new(Resource::Silence, silence, self.plan.beat), gaps);
+        }
     }
 
     /// Reads members' programs only if that may show something new.
@@ -146,7 +166,13 @@ impl Supervisor<'_> {
         let unmeasured = &mut self.registration.record.unmeasured;
         unmeasured.retain(|gap| gap.what != flag);
         // What can no longer be ended can still be reported.
-        let on_limit = if matches!(self.course, Course::Outlasted) { OnLimit::Report } else { self.plan.on_limit };
+        let on_limit = match (resource, self.plan.on_limit) {
+            _ if matches!(self.course, Course::Outlasted) => OnLimit::Report,
+            (Resource::Silence, _) if self.plan.on_silence == OnSilence::Recycle => OnLimit::Recycle,
+            (Resource::Silence, _) => OnLimit::Stop,
+            (_, OnLimit::Recycle) if resource.is_cumulative() => OnLimit::Stop,
+            (_, chosen) => chosen,
+        };
         match (comparison.within, on_limit) {
             (Answer::Yes, _) => self.meter.reported.retain(|&reported| reported != resource),
             (Answer::Unknown, _) => {
@@ -156,6 +182,19 @@ impl Supervisor<'_> {
             }
             (Answer::No, OnLimit::Stop) => {
                 self.end(Ending::Limit(resource), format!("{}, so it was stopped", comparison.overrun()))
+            }
+            (Answer::No, OnLimit::Recycle) if !matches!(self.course, Course::Running) => {}
+            (Answer::No, OnLimit::Recycle) => {
+                match self.recycle(comparison.overrun(), None, self.plan.grace, self.plan.rating) {
+                    Ok(()) => {}
+                    Err(Obstacle::Passing(cause)) => {
+                        self.cannot_tell(&format!("OVER {flag}, and not recycled yet"), cause)
+                    }
+                    Err(Obstacle::Lasting(cause)) => self.end(
+                        Ending::Limit(resource),
+                        format!("{}, and it was stopped because {cause}", comparison.overrun()),
+                    ),
+                }
             }
             (Answer::No, OnLimit::Report) if self.meter.reported.contains(&resource) => {}
             (Answer::No, OnLimit::Report) => {

@@ -9,6 +9,7 @@ mod launch;
 mod meter;
 mod output;
 mod pausing;
+mod recycling;
 mod relay;
 
 use std::ffi::OsString;
@@ -16,12 +17,13 @@ use std::ffi::OsString;
 pub use admit::Refusal;
 pub use finish::Finished;
 pub use launch::start;
+pub use recycling::UNHEARD;
 
 use super::stop::Enclosed;
 use super::terminate::{Status as Progress, Termination};
 use crate::model::{
-    Allowance, Answer, Ceilings, JobName, Leftovers, Limit, Method, Moment, OnLimit, OnPause, Pid, ProcessId, Quantity,
-    Span, words,
+    Allowance, Answer, Ceilings, JobName, Leftovers, Limit, Method, Moment, OnLimit, OnPause, OnSilence, Pid,
+    ProcessId, Quantity, Rating, Span, words,
 };
 use crate::process::{Ownership, describe};
 use crate::store::{Driver, Ending, Journal, Phase, Registration, StateDir, StopRequest};
@@ -36,10 +38,22 @@ const STRAGGLING: Span = Span::millis(200);
 /// How long past its grace period another caller's stop is left to finish.
 const TAKEOVER: Span = Span::secs(2);
 
+/// What a process that fleet did not start had, for its replacement to have.
+pub struct Replica {
+    pub blueprint: crate::process::Blueprint,
+    pub streams: [std::fs::File; 3],
+}
+
 /// What to run, and on what terms.
+#[derive(Clone)]
 pub struct Plan {
     pub name: JobName,
     pub program: String,
+    /// Whether `program` is only an interpreter's name.
+    pub is_inline: bool,
+    pub replica: Option<std::rc::Rc<Replica>>,
+    /// Whether starting it undoes an earlier `fleet stop` of its name.
+    pub lifts_hold: bool,
     pub command: Vec<OsString>,
     pub directory: Option<std::path::PathBuf>,
     /// Variables to set, over those inherited.
@@ -53,6 +67,8 @@ pub struct Plan {
     pub ceilings: Ceilings,
     pub mem_for: Allowance<Span>,
     pub on_limit: OnLimit,
+    pub on_silence: OnSilence,
+    pub rating: Rating,
     pub beat: Limit<Span>,
     pub beat_on_output: bool,
     /// If absent, a finishing parent's helper finishes too, and any other job freezes.
@@ -63,6 +79,10 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn may_recycle(&self) -> bool {
+        self.on_limit == OnLimit::Recycle || self.on_silence == OnSilence::Recycle
+    }
+
     /// A variable as the job will have it.
     fn variable(&self, name: &str) -> Option<OsString> {
         self.environment
@@ -103,6 +123,7 @@ pub struct Supervisor<'a> {
     /// Why it is being ended, in short and in words.
     ending: Option<(Ending, String)>,
     unjournalled_stop: Option<StopRequest>,
+    replacing: Option<recycling::Replacing>,
     leftovers_due: Moment,
     pausing: pausing::Pausing,
     seats: Vec<super::pool::Seat>,
@@ -122,7 +143,7 @@ impl Supervisor<'_> {
     }
 
     pub fn supervise(mut self) -> Finished {
-        while !self.collect() {
+        while !self.collect() || self.replace() {
             self.registration.refresh(self.dir);
             let nap = self.advance();
             if let Some((signal, sender)) = self.inbox.next(nap) {
@@ -161,6 +182,7 @@ impl Supervisor<'_> {
         if let (Course::Running, Some(request)) = (&self.course, self.registration.job.history.stop.clone()) {
             self.heed(request);
         }
+        self.heed_recycle();
         let mut due = now + TICK;
         match &mut self.course {
             Course::Yielding(until) if now >= *until => self.terminate(Allowance::None),
@@ -224,7 +246,8 @@ impl Supervisor<'_> {
             StopRequest { at: clock::now(), by: format!("job {}", job.name()), grace, driver: Driver::Caller };
         let others = if job.history.has_had_helpers { self.dir.jobs().unwrap_or_default() } else { Vec::new() };
         let enclosed = Enclosed::announce(&others, Some(job), &self.owned.census(), &request);
-        let termination = Termination::new(self.owned.clone(), enclosed.cgroups(), grace);
+        let mut termination = Termination::new(self.owned.clone(), enclosed.cgroups(), grace);
+        termination.keeps_cgroup = self.replacing.is_some();
         self.course = Course::Terminating(Box::new(termination), enclosed);
     }
 

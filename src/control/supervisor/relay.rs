@@ -43,6 +43,10 @@ impl Relay {
         self.told.is_some_and(|(signal, _)| signal == Signal::TERM || status.is_due_to(signal))
     }
 
+    pub(super) fn has_been_told(&self) -> bool {
+        self.cut_short
+    }
+
     pub(super) fn cut_short_by(&self) -> Option<Status> {
         self.told.filter(|_| self.cut_short).map(|(signal, _)| Status::Killed(signal.as_raw()))
     }
@@ -62,6 +66,9 @@ impl Supervisor<'_> {
         if signal == Signal::IO {
             return self.answer_doorbell();
         }
+        if self.replacing.is_some() {
+            return self.hear_late(signal, sender);
+        }
         if signal == stop::REQUEST {
             return self.end(Ending::Stop, STOPPED.to_owned());
         }
@@ -80,11 +87,13 @@ impl Supervisor<'_> {
         }
     }
 
+    /// Takes note of a signal that there is no command to pass on to.
     pub(super) fn hear_late(&mut self, signal: Signal, sender: Sender) {
         if signal == stop::REQUEST {
             self.ending.get_or_insert((Ending::Stop, STOPPED.to_owned()));
         } else if ENDING.contains(&signal) && !self.relay.cut_short {
             self.relay.told = Some((signal, sender));
+            self.relay.cut_short = !matches!(self.course, Course::Outlasted);
         }
     }
 

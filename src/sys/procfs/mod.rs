@@ -5,6 +5,7 @@ mod command;
 mod family;
 mod memory;
 mod mounts;
+mod origin;
 mod stat;
 
 use std::ffi::{CStr, OsStr};
@@ -22,6 +23,7 @@ use rustix::io::Errno;
 
 pub use command::CommandLine;
 pub use memory::Shares;
+pub use origin::Descriptor;
 pub use stat::{Stat, State};
 
 use crate::model::{Blind, Pid, Reading, Realm, Span, Uid, words};

@@ -41,6 +41,8 @@ pub struct Stat {
     pub parent: Option<Pid>,
     pub group: Option<Pid>,
     pub session: Option<Pid>,
+    /// Whether it is in the foreground of a terminal.
+    pub has_terminal_focus: bool,
     pub state: State,
     pub cpu: Span,
     /// The CPU time of the ended children that it has collected, and of theirs.
@@ -73,6 +75,7 @@ impl Stat {
             parent: Pid::new(number(fields[4])?),
             group: Pid::new(number(fields[5])?),
             session: Pid::new(number(fields[6])?),
+            has_terminal_focus: fields[8] == fields[5] && fields[8] != b"0",
             state: match fields[3] {
                 b"R" => State::Running,
                 b"D" => State::Blocked,
@@ -164,7 +167,7 @@ impl Procfs {
 
     /// Under `hidepid` a process has no entry, yet the kernel still knows it by number.
     fn is_hidden(&self, pid: Pid) -> bool {
-        let exists = || rustix::process::test_kill_process(crate::sys::to_kernel(pid)) != Err(Errno::SRCH);
+        let exists = || rustix::process::getpriority_process(Some(crate::sys::to_kernel(pid))) != Err(Errno::SRCH);
         self.is_own() && exists() && matches!(self.task(pid), Err(Unread::Gone)) && exists()
     }
 }

@@ -1,0 +1,218 @@
+//! All that it takes to start a process again as it was, and all the reasons why that cannot be done.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use super::{Kind, Process, describe};
+use crate::model::{Blind, Pid, Reading};
+use crate::sys::conditions::Conditions;
+use crate::sys::procfs::{Descriptor, PATIENCE, Procfs, Unread};
+use crate::sys::{self, bounded, machine};
+
+const MANAGERS: [&str; 6] = ["runsv", "s6-supervise", "supervise", "supervisord", "containerd-shim", "conmon"];
+const MANAGERS_VARIABLES: [&str; 2] = ["SUPERVISOR_PROCESS_NAME", "pm_id"];
+const NOWHERE: &str = "/dev/null";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Blueprint {
+    pub executable: PathBuf,
+    pub arguments: Vec<OsString>,
+    pub directory: PathBuf,
+    pub environment: Vec<(OsString, OsString)>,
+    pub conditions: Conditions,
+    /// Where its standard streams lead.
+    pub streams: [PathBuf; 3],
+}
+
+impl Blueprint {
+    /// Reads a process as it is.
+    pub fn read(pid: Pid) -> Reading<Self> {
+        let procfs = Procfs::get()?;
+        let read = bounded::map(vec![pid], 1, PATIENCE, |&pid| Self::read_now(procfs, pid))?;
+        read.into_iter()
+            .flatten()
+            .next()
+            .unwrap_or(Err(Unread::Late))
+            .map_err(|unread| unread.of(format_args!("how pid {pid} was started")))
+    }
+
+    fn read_now(procfs: &Procfs, pid: Pid) -> Result<Self, Unread> {
+        // An entry with no name shows that the environment has been overwritten, and is kept to say so.
+        let variable = |entry: OsString| {
+            let (bytes, part) = (entry.as_bytes(), |bytes| std::ffi::OsStr::from_bytes(bytes).to_owned());
+            memchr::memchr(b'=', bytes).map_or_else(Default::default, |at| (part(&bytes[..at]), part(&bytes[at + 1..])))
+        };
+        let descriptors = procfs.descriptors(pid)?;
+        let stream =
+            |number| descriptors.iter().find(|it| it.number == number).map_or(NOWHERE.into(), |it| it.target.clone());
+        Ok(Self {
+            executable: procfs.executable(pid)?,
+            arguments: procfs.exact_arguments(pid)?,
+            directory: procfs.cwd(pid)?,
+            environment: procfs.exact_environment(pid)?.into_iter().map(variable).collect(),
+            conditions: procfs.conditions(pid)?,
+            streams: [0, 1, 2].map(stream),
+        })
+    }
+
+    /// The blueprint of `root`, if an identical process can be started from here.
+    pub fn of(root: &Process) -> Reading<Self> {
+        let (procfs, pid) = (Procfs::get()?, root.stat.voice);
+        let obstacle = |why: String| Err(Blind::new(format_args!("{} (pid {pid})", root.program.label()), why));
+        if root.owner != machine::own_uid() {
+            return obstacle(format!("it runs as {}, and its replacement would not", machine::user_name(root.owner)));
+        }
+        let mut blueprint = Self::read(pid)?;
+        let unreadable = |unread: Unread| unread.of(format_args!("how pid {pid} was started"));
+        let [theirs, ours] = [pid, sys::own_pid()].map(|pid| procfs.confinement(pid).map_err(unreadable));
+        let script = root.program.script();
+
+        if let Some(((what, _), _)) = theirs?.iter().zip(ours?).find(|(theirs, ours)| **theirs != *ours) {
+            return obstacle(format!("its {what} is not the caller's, and its replacement would have the caller's"));
+        } else if let Some(manager) = blueprint.manager(root) {
+            return obstacle(format!("{manager} owns it, and would start a second copy"));
+        } else if let Some(driver) = driver(root)? {
+            return obstacle(driver);
+        } else if root.program.kind == Kind::Retitled || root.program.flattened {
+            return obstacle("it has overwritten its arguments".to_owned());
+        } else if blueprint.environment.iter().any(|(name, _)| name.is_empty()) {
+            return obstacle("it has overwritten its environment".to_owned());
+        } else if !sys::is_executable(&blueprint.executable) {
+            return obstacle(format!("its executable, {}, is gone", blueprint.executable.display()));
+        } else if !blueprint.directory.is_dir() {
+            return obstacle(format!("its directory, {}, is gone", blueprint.directory.display()));
+        } else if let Some(script) = script.filter(|script| !blueprint.could_find(script)) {
+            return obstacle(format!("its script, {script}, cannot be found from the directory that it is in now"));
+        } else if !blueprint.conditions.are_within(&procfs.conditions(sys::own_pid()).map_err(unreadable)?)
+            && root.owner != crate::model::Uid::ROOT
+        {
+            return obstacle("its limits or its priority are higher than the caller may grant".to_owned());
+        }
+        if root.program.kind == Kind::Inline
+            && blueprint.streams[0] != Path::new(NOWHERE)
+            && !blueprint.streams[0].is_file()
+            && root.program.arguments().len() < 2
+        {
+            return obstacle("it read its program from its input".to_owned());
+        }
+        // Input that nobody is driving has been read, or comes from a terminal that a job cannot have.
+        if !blueprint.streams[0].is_file() {
+            blueprint.streams[0] = NOWHERE.into();
+        }
+        Ok(blueprint)
+    }
+
+    fn could_find(&self, script: &str) -> bool {
+        let path = self.directory.join(script);
+        // Node adds the extension, and a shell looks in PATH.
+        let on_path = || {
+            self.variable("PATH")
+                .is_some_and(|places| std::env::split_paths(places).any(|place| place.join(script).is_file()))
+        };
+        path.exists() || path.with_added_extension("js").exists() || !script.contains('/') && on_path()
+    }
+
+    fn variable(&self, name: &str) -> Option<&OsString> {
+        self.environment.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+    }
+
+    /// The service manager that started it, if one did. Their variables are inherited, so each is
+    /// believed only of a process that the manager could itself have started.
+    fn manager(&self, root: &Process) -> Option<String> {
+        let parent = describe(root.stat.parent, &mut Vec::new()).pop();
+        let parent_name = parent.as_ref().map_or("", |parent| parent.program.label());
+        let by_systemd = match self.variable("SYSTEMD_EXEC_PID") {
+            Some(pid) => *pid == *root.stat.id.pid.to_string(),
+            None => {
+                self.variable("INVOCATION_ID").is_some()
+                    && parent_name == "systemd"
+                    && root.stat.session == Some(root.stat.id.pid)
+            }
+        };
+        let parent_has = |name: &str| {
+            parent.as_ref().and_then(|it| Self::read(it.stat.voice).ok()).is_some_and(|it| it.variable(name).is_some())
+        };
+        let is_new =
+            |name: &&str| self.variable(name).is_some() && root.stat.parent != Some(Pid::INIT) && !parent_has(name);
+        match by_systemd {
+            true => Some("systemd".to_owned()),
+            false => (MANAGERS
+                .iter()
+                .any(|name| parent_name.starts_with(name) && (parent_name == *name || name.contains('-')))
+                || MANAGERS_VARIABLES.iter().any(is_new))
+            .then(|| format!("a service manager ({parent_name})")),
+        }
+    }
+
+    /// Opens its streams afresh. Output is appended to.
+    pub fn open_streams(&self) -> Reading<[File; 3]> {
+        let open = |number: usize| {
+            let (path, mut options) = (&self.streams[number], File::options());
+            options.read(number == 0).append(number > 0).custom_flags(libc::O_NOCTTY);
+            match path.to_str().is_some_and(|path| path.ends_with(" (deleted)")) {
+                true => Err(Blind::new(path.display(), "its output goes there, and the file is gone")),
+                false => options.open(path).map_err(|error| Blind::io("open", path, error)),
+            }
+        };
+        Ok([open(0)?, open(1)?, open(2)?])
+    }
+
+    /// The ways in which `other` differs, other than by the variables that make it a job.
+    pub fn differences(&self, other: &Self) -> Vec<&'static str> {
+        let own = |it: &Self| {
+            let mut variables = it.environment.clone();
+            variables.retain(|(name, _)| {
+                !["FLEET_DIR", "FLEET_CONFIG", crate::store::MARKER].iter().any(|ours| name == ours)
+            });
+            variables
+        };
+        let comparisons = [
+            ("executable", self.executable == other.executable),
+            ("arguments", self.arguments == other.arguments),
+            ("directory", self.directory == other.directory),
+            ("environment", own(self) == own(other)),
+            ("limits", self.conditions.limits == other.conditions.limits),
+            ("umask", self.conditions.umask == other.conditions.umask),
+            ("priority", self.conditions.niceness == other.conditions.niceness),
+            ("outputs", self.streams == other.streams),
+        ];
+        comparisons.into_iter().filter(|(_, same)| !same).map(|(what, _)| what).collect()
+    }
+}
+
+/// How something else is driving a process over connections that a replacement would not have.
+fn driver(root: &Process) -> Reading<Option<String>> {
+    let (procfs, pid) = (Procfs::get()?, root.stat.voice);
+    let own = procfs.descriptors(pid).map_err(|unread| unread.of(format_args!("the open files of pid {pid}")))?;
+    let parents: Vec<Descriptor> =
+        root.stat.parent.and_then(|parent| procfs.descriptors(parent).ok()).unwrap_or_default();
+    let is_parents = |it: &&Descriptor| {
+        // The two ends of a socket pair are numbered in turn.
+        let is_peer = |theirs: &Descriptor| {
+            it.inode_of("socket").zip(theirs.inode_of("socket")).is_some_and(|(a, b)| a.abs_diff(b) == 1)
+        };
+        // A pipe at the same number in both is only inherited, as cron's empty input is.
+        parents.iter().any(|theirs| {
+            is_peer(theirs) || it.inode_of("pipe").is_some() && theirs.target == it.target && theirs.number != it.number
+        })
+    };
+    let is_unopenable =
+        |it: &&Descriptor| matches!(it.number, 1 | 2) && (!it.target.is_absolute() || sys::is_pipe(&it.target));
+    let is_fed = |it: &&Descriptor| {
+        it.number == 0
+            && (it.inode_of("socket").is_some() || it.inode_of("pipe").is_some() && procfs.has_writer(pid, 0))
+    };
+    Ok(if root.program.has_argument("--remote-debugging-pipe") || own.iter().any(|it| is_parents(&it)) {
+        Some(format!(
+            "its parent{} drives it over pipes, and would not know a replacement",
+            root.stat.parent.map(|pid| format!(", pid {pid},")).unwrap_or_default()
+        ))
+    } else if own.iter().any(|it| is_unopenable(&it) || is_fed(&it)) {
+        Some("its input or output is over pipes, which a replacement would not have".to_owned())
+    } else {
+        root.stat.has_terminal_focus.then(|| "it is in the foreground of a terminal".to_owned())
+    })
+}

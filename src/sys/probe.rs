@@ -1,0 +1,47 @@
+//! Running a user's shell command for its exit code, with a deadline that it keeps by itself.
+#![allow(unsafe_code)]
+
+use std::io;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, Stdio};
+
+use super::clock;
+use crate::model::Span;
+
+/// The kernel's alarm wakes this shell, which then ends its own process group. The caller sends no
+/// signal, and a probe that hangs leaves nothing behind.
+const KEEPER: &str = r#"trap 'kill -s KILL 0' ALRM; /bin/sh -c "$1" & wait $!"#;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Exited(i32),
+    Late,
+}
+
+/// Its output goes to `said`.
+pub fn run(script: &str, deadline: Span, said: Stdio) -> io::Result<Outcome> {
+    let seconds = deadline.0.as_secs_f64().ceil().clamp(1.0, u32::MAX.into()) as u32;
+    let mut command = Command::new("/bin/sh");
+    command
+        .args(["-c", KEEPER, "fleet", script])
+        .process_group(0)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(said);
+    // SAFETY: `alarm` is async-signal-safe, and survives `exec`.
+    unsafe {
+        command.pre_exec(move || {
+            libc::alarm(seconds);
+            Ok(())
+        })
+    };
+    let (mut child, mut status) = (command.spawn()?, Ok(None));
+    clock::poll_until(clock::now() + Span::secs(seconds.into()) + Span::secs(1), || {
+        status = child.try_wait();
+        !matches!(status, Ok(None))
+    });
+    Ok(match status? {
+        Some(status) if status.signal().is_none() => Outcome::Exited(status.code().unwrap_or(1)),
+        _ => Outcome::Late,
+    })
+}

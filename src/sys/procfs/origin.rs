@@ -1,0 +1,108 @@
+//! The circumstances of a process, exactly enough to start another in the same ones.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+
+use super::{Procfs, Unread, memory};
+use crate::model::Pid;
+use crate::sys::conditions::Conditions;
+
+/// One open descriptor.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Descriptor {
+    pub number: i32,
+    /// A path, or the kernel's name for what has none, such as `pipe:[123]`.
+    pub target: PathBuf,
+}
+
+impl Descriptor {
+    /// The inode of a `pipe` or a `socket`.
+    pub fn inode_of(&self, kind: &str) -> Option<u64> {
+        self.target.to_str()?.strip_prefix(kind)?.strip_prefix(":[")?.strip_suffix(']')?.parse().ok()
+    }
+}
+
+/// The strings in `cmdline` or `environ`, byte for byte.
+fn strings(bytes: &[u8]) -> Option<Vec<OsString>> {
+    Some(
+        bytes
+            .split_inclusive(|&byte| byte == 0)
+            .map(|it| OsString::from_vec(it.strip_suffix(&[0]).unwrap_or(it).to_vec()))
+            .collect(),
+    )
+}
+
+impl Procfs {
+    pub fn exact_arguments(&self, pid: Pid) -> Result<Vec<OsString>, Unread> {
+        self.record(format_args!("{pid}/cmdline"), strings)
+    }
+
+    pub fn exact_environment(&self, pid: Pid) -> Result<Vec<OsString>, Unread> {
+        self.record(format_args!("{pid}/environ"), strings)
+    }
+
+    /// The executable's path, where an upgrade may since have put a newer one.
+    pub fn executable(&self, pid: Pid) -> Result<PathBuf, Unread> {
+        let path = self.link(format_args!("{pid}/exe"))?.into_os_string().into_vec();
+        Ok(super::path_from(path.strip_suffix(b" (deleted)").unwrap_or(&path)))
+    }
+
+    pub fn conditions(&self, pid: Pid) -> Result<Conditions, Unread> {
+        let umask = self.record(format_args!("{pid}/status"), |text| {
+            u32::from_str_radix(str::from_utf8(memory::field(text, "Umask:")?).ok()?, 8).ok()
+        })?;
+        Ok(Conditions::of(pid, umask)?)
+    }
+
+    pub fn descriptors(&self, pid: Pid) -> Result<Vec<Descriptor>, Unread> {
+        let numbers = [0].into_iter().chain(self.numbered(format_args!("{pid}/fd"))?.into_iter().map(Pid::raw));
+        Ok(numbers
+            .filter_map(|number| {
+                Some(Descriptor { number, target: self.link(format_args!("{pid}/fd/{number}")).ok()? })
+            })
+            .collect())
+    }
+
+    /// Whether anything has open for writing the pipe that a process reads at `number`.
+    pub fn has_writer(&self, pid: Pid, number: i32) -> bool {
+        use rustix::event::{PollFd, PollFlags, Timespec};
+        use rustix::fs::{Mode, OFlags};
+        let flags = OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let Ok(pipe) = super::with_path(format_args!("{pid}/fd/{number}"), |path| {
+            rustix::fs::openat(&self.root, path, flags, Mode::empty())
+        }) else {
+            return true;
+        };
+        let mut watched = [PollFd::new(&pipe, PollFlags::IN)];
+        rustix::event::poll(&mut watched, Some(&Timespec::default())).is_err()
+            || !watched[0].revents().contains(PollFlags::HUP)
+    }
+
+    /// Everything that a child of the caller could not be given: who it is, where, and under what restraint.
+    pub fn confinement(&self, pid: Pid) -> Result<Vec<(&'static str, Vec<u8>)>, Unread> {
+        const STATUS: [(&str, &str); 7] = [
+            ("user", "Uid:"),
+            ("group", "Gid:"),
+            ("set of groups", "Groups:"),
+            ("set of capabilities", "CapEff:"),
+            ("set of capabilities", "CapBnd:"),
+            ("no-new-privileges setting", "NoNewPrivs:"),
+            ("seccomp mode", "Seccomp:"),
+        ];
+        let fields = |text: &[u8]| {
+            Some(STATUS.map(|(what, key)| (what, memory::field(text, key).unwrap_or_default().to_vec())).to_vec())
+        };
+        let mut all = self.record(format_args!("{pid}/status"), fields)?;
+        for link in ["ns/mnt", "ns/net", "ns/pid", "ns/user", "ns/ipc", "ns/uts", "root"] {
+            let what = if link == "root" { "root directory" } else { "namespace" };
+            all.push((what, self.link(format_args!("{pid}/{link}"))?.into_os_string().into_vec()));
+        }
+        // Without a security module there is no label to read.
+        all.push((
+            "security label",
+            self.record(format_args!("{pid}/attr/current"), |label| Some(label.to_vec())).unwrap_or_default(),
+        ));
+        Ok(all)
+    }
+}

@@ -1,0 +1,161 @@
+use crate::support::*;
+
+/// What a process was started with, by the kernel's account, less what makes it a job.
+fn likeness(w: &World, pid: u64) -> String {
+    let script = format!(
+        "cd /proc/{pid}; tr '\\0' '|' < cmdline; tr '\\0' '\\n' < environ | grep -av ^FLEET_; cat limits; grep Umask status; cut -d' ' -f19 stat; readlink cwd exe fd/[012]"
+    );
+    String::from_utf8_lossy(&w.sh(&script).success().get_output().stdout).into_owned()
+}
+
+#[test]
+fn a_tree_that_fleet_never_started_comes_back_the_same_as_a_job() {
+    everywhere(|w| {
+        w.write("site/app.py", "import runpy\nprint('started', flush=True)\nrunpy.run_path('../worker.py')");
+        w.sh("cd site; umask 027; ulimit -Sn 99; A=$'two\\nlines\\xff' nice -n 3 python3 -u app.py ../a 0 '' $'\\xfe' >> out.log 2> err.log &").success();
+        let old = w.worker("a");
+        let before = likeness(w, old);
+        assert_eq!(w.json("recycle app.py --if-over 1G", 0)["verdict"], "unneeded");
+        assert_eq!(w.json("recycle app.py --dry-run", 0)["verdict"], "dry-run");
+        assert!(is_alive(old));
+
+        let new = number(&w.json("recycle app.py", 0)["units"][0]["new_pid"]);
+        assert_eq!((is_alive(old), likeness(w, new)), (false, before.clone()));
+        assert_eq!(w.json("ps --job app.py", 0)["jobs"][0]["ownership"], w.ownership());
+        let newer = number(&w.json("recycle app.py", 0)["units"][0]["new_pid"]);
+        assert_eq!(likeness(w, newer), before);
+        until("each has said so", || w.read("site/out.log") == "started\n".repeat(3));
+    });
+}
+
+#[test]
+fn a_replacement_starts_only_after_the_old_one_is_gone_and_keeps_its_slot_and_spend() {
+    everywhere(|w| {
+        w.json("pool set p 1", 0);
+        w.job(
+            "night --pool p --max-cost 5",
+            "fleet spend --cost 2; exec 9> lock; flock -n 9 || echo >> overlap; exec python3 worker.py a 0 stubborn",
+        );
+        let old = w.worker("a");
+        w.background("fleet run --pool p touch usurped");
+        w.json("recycle night --grace 0.2s", 0);
+        until("the replacement is at work", || w.read("a.pid").parse().is_ok_and(|pid: u64| pid != old));
+        assert!(!is_alive(old) && w.read("overlap").is_empty() && !w.home.join("usurped").exists());
+        assert_eq!(w.json("budget night", 0)["runs"][0]["cost_usd"], 4.0);
+        w.json("pause", 0);
+        assert!(w.are_still("a"));
+    });
+}
+
+#[test]
+fn every_obstacle_is_found_before_anything_is_stopped() {
+    isolated(|w| {
+        let refused = |selector: &str, pid: u64, said: &str| {
+            let report = w.json(&format!("recycle {selector}"), 1);
+            assert!(report.to_string().contains(said) && is_alive(pid), "{report}");
+        };
+        let obstacles = [
+            (
+                "cp $(command -v sleep) gone; ./gone 200 & until [ $(readlink /proc/$!/exe) = $PWD/gone ]; do :; done; rm gone",
+                "executable",
+            ),
+            ("mkdir d; cd d; sleep 200 & rmdir ../d", "directory"),
+            ("unshare -Un sleep 200 &", "not the caller's"),
+            ("sh -c 'SYSTEMD_EXEC_PID=$$ exec sleep 200' &", "systemd owns it"),
+            ("sleep 200 > >(cat) &", "pipes"),
+            ("sleep 200 > deleted.log & until [ -e deleted.log ]; do :; done; rm deleted.log", "the file is gone"),
+        ];
+        for (setup, said) in obstacles {
+            w.sh(&format!("exec >/dev/null 2>&1; {setup}\necho $! > ~/pid")).success();
+            let pid = w.read("pid").trim().parse().unwrap();
+            until("it is in place", || w.read(format!("/proc/{pid}/cmdline")).split('\0').nth(1) == Some("200"));
+            refused(&format!("--pid {pid}"), pid, said);
+        }
+        let retitled = w.background("python3 retitle.py busy");
+        w.await_file("retitled.pid");
+        refused(&format!("--pid {retitled}"), retitled, "overwritten");
+
+        w.sh("cp worker.py job.py").success();
+        w.json("run --detach -- python3 job.py a", 0);
+        w.worker("a");
+        let worker = number(&w.json("recycle job.py", 0)["units"][0]["new_pid"]);
+        refused("job.py --max-starts 1/1h", worker, "fuse is blown");
+        refused("--arg a python", worker, "part of job");
+        w.sh("rm job.py").success();
+        refused("job.py", worker, "job.py: it is gone");
+        w.json("pause", 0);
+        refused("job.py", worker, "paused");
+        w.fleet("recycle job.py -q").code(1).stdout("");
+    });
+}
+
+#[test]
+fn a_limit_recycles_until_the_fuse_blows() {
+    everywhere(|w| {
+        let leak = "run --name n --max-mem 30M --mem-for none --on-limit recycle --max-starts 2/1h -- sh -c 'echo >> starts; exec python3 worker.py a 50'";
+        w.fleet(leak).code(124).stderr(contains("RECYCLED: memory").count(2).and(contains("fuse is blown")));
+        assert_eq!(w.read("starts").len(), 3);
+        w.fleet("run --max-time 0.2s --on-limit recycle sleep 9").code(124).stderr(contains("RECYCLED").not());
+    });
+}
+
+#[test]
+fn silence_stops_or_recycles_only_when_asked_and_each_fresh_start_gets_a_fresh_window() {
+    isolated(|w| {
+        w.fleet("run --beat 0.3s --on-silence stop sleep 200").code(124).stderr(contains("over --beat"));
+        let hangs_once = "[ -e hung ] || { touch hung; sleep 200; }; sleep 1; fleet beat";
+        w.fleet(&format!("run --beat 3s --on-silence recycle -- sh -c '{hangs_once}'"))
+            .success()
+            .stderr(contains("RECYCLED: silence").count(1));
+    });
+}
+
+const BROWSER: &str = "chromium --headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+    --disable-component-update --disable-sync --user-data-dir=$PWD/profile";
+
+#[test]
+fn a_leaking_browser_is_found_and_recycled_by_the_documented_crontab_line() {
+    isolated(|w| {
+        if !w.has("chromium") {
+            return;
+        }
+        let leak = "<script>kept = []; setInterval(() => kept.length < 30 && kept.push(new Uint8Array(2e7).fill(1)), 100)</script>";
+        w.write("leak.html", leak);
+        w.sh(&format!("{BROWSER} --remote-debugging-port=0 file://$PWD/leak.html > browser.log 2>&1 &")).success();
+        let over = w.eventually("mem chromium --limit 500M", 1);
+        assert_eq!(over["units"][0]["members"][0]["role"], "renderer");
+        let old = number(&over["units"][0]["root_pid"]);
+        let flags = w.read(format!("/proc/{old}/cmdline"));
+        w.write("leak.html", "");
+        std::fs::remove_file(w.home.join("profile/DevToolsActivePort")).unwrap();
+
+        let from_cron = "cd /; env -i HOME=$HOME PATH=/usr/bin:/bin FLEET_CGROUP=off $(command -v fleet) recycle -q chromium --if-over 500M | cat";
+        w.sh(from_cron).stdout(starts_with("RECYCLED: chromium is now pid"));
+        w.await_file("profile/DevToolsActivePort");
+        let new = number(&w.json("mem --job chromium --limit 500M", 0)["units"][0]["root_pid"]);
+        assert_eq!((is_alive(old), w.read(format!("/proc/{new}/cmdline"))), (false, flags));
+        w.sh(from_cron).stdout("");
+    });
+}
+
+#[test]
+fn a_browser_driven_over_pipes_is_refused_unharmed() {
+    isolated(|w| {
+        if !w.has("chromium") {
+            return;
+        }
+        let driver = "import os, subprocess, sys, time\nto, fro = os.pipe(), os.pipe()\n\
+            subprocess.Popen(['bash', '-c', f'exec {sys.argv[1]} 20<&{to[0]} 21>&{fro[1]} 3<&20 4>&21'], pass_fds=[to[0], fro[1]])\n\
+            while True:\n    os.write(to[1], b'{\"id\":1,\"method\":\"Browser.getVersion\"}\\0'); os.read(fro[0], 9999)\n    \
+            open('driver.ticks', 'a').write('.'); time.sleep(0.05)";
+        w.write("driver.py", driver);
+        w.background(&format!("python3 driver.py '{BROWSER} --remote-debugging-pipe'"));
+        w.assert_moving("driver");
+        w.fleet("recycle chromium --if-over 1M").code(1).stdout(
+            starts_with("FAILED: chromium was left running")
+                .and(contains("drives it over pipes"))
+                .and(contains("fleet stop chromium --if-over")),
+        );
+        w.assert_moving("driver");
+    });
+}
