@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Answer, Blind, JobName, Reading, Span};
+use crate::model::{Answer, Blind, JobName, Reading, Span, mask};
 use crate::store::{self, Journal, Note, StateDir};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,16 +90,28 @@ impl Outcome {
         self.findings.push(finding);
     }
 
-    /// Whether an earlier finding about `id` that is not found now has been seen to clear.
-    fn clears(&self, id: &str) -> bool {
-        self.gaps.is_empty() || self.items.iter().any(|item| item.id == id && item.ok == Answer::Yes)
+    /// Hides credentials in everything that may quote a user's file.
+    pub fn mask(&mut self) {
+        let gaps = self.gaps.iter_mut().chain(&mut self.harmless);
+        gaps.flat_map(|gap| [&mut gap.what, &mut gap.why].into_iter().chain(&mut gap.fix))
+            .chain(self.findings.iter_mut().map(|finding| &mut finding.id))
+            .chain(self.items.iter_mut().flat_map(|item| [&mut item.id, &mut item.why]))
+            .chain(&mut self.notes)
+            .chain([&mut self.scope])
+            .for_each(|text| *text = mask::text(text).into_owned());
+    }
+
+    /// Whether an earlier finding that is not found now has been seen to clear.
+    fn clears(&self, is_about: impl Fn(&str) -> bool) -> bool {
+        self.gaps.is_empty() || self.items.iter().any(|item| item.ok == Answer::Yes && is_about(&item.id))
     }
 
     /// Journals what has changed since the last check of the same `subject`. Whoever creates or
     /// removes a finding's note journals that, so checks that run at once do not repeat each other.
     pub fn journal(&self, subject: &str, watch: Option<&str>, dir: &StateDir, journal: &Journal) -> Reading<()> {
         let (notes, prefix) = (dir.notes::<Standing>(), store::key_for(subject));
-        let key = |it: &Finding| format!("{prefix}-{}", store::key_for(&format!("{} {}", it.kind.word(), it.id)));
+        let key_of = |kind: Kind, id: &str| format!("{prefix}-{}", store::key_for(&format!("{} {id}", kind.word())));
+        let key = |it: &Finding| key_of(it.kind, &it.id);
         let current: std::collections::HashSet<String> = self.findings.iter().map(key).collect();
         let known = notes.keys()?;
         let record = |ok, Standing { kind, id }: &Standing, what: String| {
@@ -114,14 +126,14 @@ impl Outcome {
             );
         };
         for finding in self.findings.iter().filter(|finding| known.binary_search(&key(finding)).is_err()) {
-            let standing = Standing { kind: finding.kind, id: finding.id.clone() };
+            let standing = Standing { kind: finding.kind, id: mask::text(&finding.id).into_owned() };
             if notes.add(&key(finding), &standing)? {
                 record(Answer::No, &standing, format!("is {}: {}", finding.kind.word(), finding.detail));
             }
         }
         for key in known.iter().filter(|key| key.starts_with(&prefix) && !current.contains(*key)) {
             match notes.get(key) {
-                Ok(Some(standing)) if self.clears(&standing.id) && notes.remove(key)? => {
+                Ok(Some(standing)) if self.clears(|id| key_of(standing.kind, id) == *key) && notes.remove(key)? => {
                     record(Answer::Yes, &standing, format!("is no longer {}", standing.kind.word()));
                 }
                 Ok(_) => {}

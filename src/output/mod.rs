@@ -1,7 +1,6 @@
 //! The only code that prints. Text and JSON are two renderings of the same `Report`.
 
 mod json;
-pub mod mask;
 mod table;
 mod text;
 
@@ -11,6 +10,7 @@ use std::os::fd::AsFd;
 use clap::ValueEnum;
 use serde::Serialize;
 
+pub use crate::model::mask;
 pub use json::render as json;
 pub use table::{Column, Table};
 

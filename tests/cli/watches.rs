@@ -375,6 +375,46 @@ fn secrets_in_a_log_are_masked_in_its_description() {
 }
 
 #[test]
+fn a_secret_is_masked_whole_however_it_comes_to_be_quoted() {
+    let (w, _) = World::fake();
+    let record = json!({
+        "ts": ago(9 * HOUR), "task": "a", "event": "start", "password": "two \"words\" HUNTER2",
+        "headers": {"Authorization": "Bearer HUNTER2"}, "url": format!("https://u:{}@h/", "HUNTER2".repeat(20)),
+    });
+    w.write("tasks.jsonl", lines([record]));
+    let mistakes = [
+        ("--time ts", "--time when"),
+        ("--time ts", "--time password"),
+        ("--time ts", "--time url"),
+        ("--id task", "--id 'url~z(.)'"),
+        ("--id task", "--id 'password~z(.)'"),
+        ("event=start", "password=two"),
+    ];
+    for (right, wrong) in mistakes {
+        let line = TASKS.replace(right, wrong);
+        assert!(!w.json(&line, 3).to_string().contains("HUNTER2"), "{wrong}");
+        w.fleet(&format!("{line} --reveal")).code(3).stdout(contains("HUNTER2"));
+    }
+}
+
+#[test]
+fn a_secret_in_an_id_is_neither_shown_nor_stored() {
+    let (w, _) = World::fake();
+    let id = |n: u8| format!("https://u:HUNTER{n}@h/x?token=HUNTER{n}");
+    let event = |n, event, hours: i64| json!({"task": id(n), "event": event, "ts": ago(hours * HOUR)});
+    w.write("tasks.jsonl", lines([event(1, "start", 9), event(2, "start", 9)]));
+    w.fleet(&format!("{TASKS} --reveal")).code(1).stdout(contains(id(1)));
+    w.fleet(&format!("{TASKS} --why")).code(1).stdout(contains("@h/x").and(contains("HUNTER").not()));
+    w.write("tasks.jsonl", lines([event(1, "start", 9), event(2, "start", 9), event(1, "done", 1)]));
+    assert_eq!(ids(&w.json(TASKS, 1)), json!(["https://u:***@h/x?token=***"]));
+    assert_eq!(["is unfinished", "no longer"].map(|said| w.journal().matches(said).count()), [2, 1]);
+
+    let report = w.json("stalled wants tasks.jsonl --id task --log tasks.jsonl --time ts --window 2h --why", 0);
+    assert!(!report.to_string().contains("HUNTER"));
+    w.sh("ls .local/state/fleet/notes/due/* && ! grep -r HUNTER .local").success();
+}
+
+#[test]
 fn reads_what_sqlite_and_dpkg_really_write() {
     let (w, _) = World::fake();
     if !w.has("sqlite3 dpkg dpkg-deb") {

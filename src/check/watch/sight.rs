@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::check::calendar::Calendar;
 use crate::ingest::records::{Field, Reader, Record, Shape, Survey, Tally};
 use crate::ingest::time;
-use crate::model::{Blind, Usage, words};
+use crate::model::{Blind, Masking, Usage, words};
 
 const MOST_DOUBTS: usize = 1000;
 const SAMPLES: usize = 3;
@@ -60,8 +60,11 @@ impl Doubts {
 pub struct Samples(BTreeSet<String>);
 
 impl Samples {
-    pub fn add(&mut self, value: &str) {
-        let value = &value[..value.floor_char_boundary(80)];
+    pub fn add(&mut self, field: &Field, value: &str, masking: Masking) {
+        self.keep(&masking.excerpt(field.as_str(), value));
+    }
+
+    fn keep(&mut self, value: &str) {
         if self.0.len() < SAMPLES || self.0.last().is_some_and(|last| value < last.as_str()) {
             self.0.insert(value.to_owned());
             _ = (self.0.len() > SAMPLES).then(|| self.0.pop_last());
@@ -69,7 +72,7 @@ impl Samples {
     }
 
     pub fn merge(&mut self, other: Self) {
-        other.0.iter().for_each(|value| self.add(value));
+        other.0.iter().for_each(|value| self.keep(value));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -84,14 +87,14 @@ impl std::fmt::Display for Samples {
 }
 
 /// A record's time, or why it cannot be used.
-pub fn time_of(record: &Record, field: &Field, calendar: &Calendar) -> Result<Timestamp, Blind> {
+pub fn time_of(record: &Record, field: &Field, calendar: &Calendar, masking: Masking) -> Result<Timestamp, Blind> {
     let unusable = |why: String| Blind::new(record.place, why);
     let text = record.text(field).ok_or_else(|| unusable(format!("it has no {field}")))?;
     match time::parse(text) {
         Some(time) if calendar.is_future(time) => Err(unusable(format!("its {field}, {time}, is in the future"))
             .fix("check the clock, and TZ for times with no offset")),
         Some(time) => Ok(time),
-        None => Err(unusable(format!("its {field}, {:?}, is not a time", &text[..text.floor_char_boundary(60)]))
+        None => Err(unusable(format!("its {field}, {:?}, is not a time", masking.excerpt(field.as_str(), text)))
             .fix("times are RFC 3339, `2027-01-02 03:04:05`, or seconds, milliseconds or microseconds since 1970")),
     }
 }

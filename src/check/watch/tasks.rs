@@ -15,7 +15,7 @@ use crate::check::calendar::Calendar;
 use crate::check::finding::{Evidence, Finding, Kind, Outcome};
 use crate::ingest::Source;
 use crate::ingest::records::{Condition, Field, Fold, IdRule, Reader, Record, Survey, Tally, needle_in};
-use crate::model::{Answer, Blind, Positive, Span, words};
+use crate::model::{Answer, Blind, Masking, Positive, Span, words};
 use crate::sys::clock;
 
 /// How many tasks are held before the finished ones are forgotten.
@@ -76,6 +76,7 @@ impl Life {
 struct Ledger<'a> {
     tasks: &'a Tasks,
     calendar: &'a Calendar,
+    masking: Masking,
     /// In the second pass, the only tasks that matter.
     only: Option<&'a HashSet<String>>,
     lives: HashMap<String, Life>,
@@ -101,11 +102,11 @@ impl Tasks {
         self.conditions.iter().chain(&self.begin).chain(&self.end)
     }
 
-    pub fn check(&self, calendar: &Calendar) -> Outcome {
-        self.try_check(calendar).unwrap_or_else(Outcome::blind)
+    pub fn check(&self, calendar: &Calendar, masking: Masking) -> Outcome {
+        self.try_check(calendar, masking).unwrap_or_else(Outcome::blind)
     }
 
-    fn try_check(&self, calendar: &Calendar) -> Result<Outcome, Vec<Blind>> {
+    fn try_check(&self, calendar: &Calendar, masking: Masking) -> Result<Outcome, Vec<Blind>> {
         let sources: Vec<Source> = self.path.iter().chain(&self.log).flat_map(|path| Source::expand(path)).collect();
         let fields = self.all_conditions().map(|condition| &condition.field).chain([&self.time, &self.id.field]);
         let mut reader = Reader::new(&sources, sight::shape(self.pattern.as_ref(), self.items.as_ref()), fields);
@@ -116,7 +117,7 @@ impl Tasks {
             .unwrap_or_default();
 
         let start = calendar.start_of(self.window.get());
-        let (first, tally) = reader.fold(Ledger::new(self, calendar, None)).map_err(|blind| vec![blind])?;
+        let (first, tally) = reader.fold(Ledger::new(self, calendar, masking, None)).map_err(|blind| vec![blind])?;
         let mut gaps = first.blindness(&reader, tally, start);
         if !gaps.is_empty() {
             return Err(gaps);
@@ -134,7 +135,11 @@ impl Tasks {
             let needles = by_id.collect::<Option<_>>().unwrap_or(reader.needles);
             let reader = Reader { needles, ..reader };
             lives.extend(
-                reader.fold(Ledger::new(self, calendar, Some(&suspects))).map_err(|blind| vec![blind])?.0.lives,
+                reader
+                    .fold(Ledger::new(self, calendar, masking, Some(&suspects)))
+                    .map_err(|blind| vec![blind])?
+                    .0
+                    .lives,
             );
         }
 
@@ -178,11 +183,12 @@ impl Tasks {
 }
 
 impl<'a> Ledger<'a> {
-    fn new(tasks: &'a Tasks, calendar: &'a Calendar, only: Option<&'a HashSet<String>>) -> Self {
+    fn new(tasks: &'a Tasks, calendar: &'a Calendar, masking: Masking, only: Option<&'a HashSet<String>>) -> Self {
         let (lives, doubts, barren, seen) = Default::default();
         Self {
             tasks,
             calendar,
+            masking,
             only,
             lives,
             room: HELD,
@@ -201,7 +207,7 @@ impl<'a> Ledger<'a> {
         if tally.records == 0 {
             return sight::no_records(reader, tally, tasks.allow_empty).into_iter().collect();
         }
-        let survey = LazyCell::new(|| Survey::of(reader, tasks.all_conditions()));
+        let survey = LazyCell::new(|| Survey::of(reader, tasks.all_conditions(), self.masking));
         let lacks_field =
             |conditions: &[Condition]| conditions.iter().any(|condition| !self.seen.contains(&condition.field));
         let [begins, ends] = self.counts;
@@ -258,7 +264,7 @@ impl<'a> Ledger<'a> {
 
 impl Fold for Ledger<'_> {
     fn fresh(&self) -> Self {
-        Self { seen: self.seen.clone(), ..Self::new(self.tasks, self.calendar, self.only) }
+        Self { seen: self.seen.clone(), ..Self::new(self.tasks, self.calendar, self.masking, self.only) }
     }
 
     fn wants_all(&self) -> bool {
@@ -275,7 +281,7 @@ impl Fold for Ledger<'_> {
         if roles == [Answer::No; 2] {
             return;
         }
-        let (time, ids) = (sight::time_of(record, &tasks.time, self.calendar), tasks.id.ids(record));
+        let (time, ids) = (sight::time_of(record, &tasks.time, self.calendar, self.masking), tasks.id.ids(record));
         for (index, role) in roles.into_iter().enumerate().filter(|&(_, role)| role != Answer::No) {
             self.counts[index] += u64::from(role == Answer::Yes && !record.damaged);
             let cause = match &time {
@@ -283,7 +289,10 @@ impl Fold for Ledger<'_> {
                 _ if role == Answer::Unknown => sight::incomparable(record),
                 Err(cause) => cause.clone(),
                 Ok(_) if ids.is_empty() => {
-                    record.text(&tasks.id.field).into_iter().for_each(|text| self.barren.add(text));
+                    record
+                        .text(&tasks.id.field)
+                        .into_iter()
+                        .for_each(|text| self.barren.add(&tasks.id.field, text, self.masking));
                     Blind::new(record.place, "it has no id")
                 }
                 Ok(time) => {

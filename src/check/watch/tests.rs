@@ -10,7 +10,7 @@ use proptest::test_runner::RngSeed;
 use super::{Tasks, Wants};
 use crate::check::calendar::Calendar;
 use crate::check::finding::Outcome;
-use crate::model::{Answer, Blind};
+use crate::model::{Answer, Blind, Masking};
 
 const NOW: i64 = 1_800_000_000;
 
@@ -31,7 +31,7 @@ fn wants(lines: &[String], condition: &str) -> Outcome {
     std::fs::write(dir.path().join("log"), lines.join("\n") + "\n").unwrap();
     let watch: Wants =
         parse(dir.path(), &format!("@items --since since --log @log --time t --where '{condition}' --window 100s"));
-    watch.check(&calendar(), &Err(Blind::new("the state directory", "there is none")))
+    watch.check(&calendar(), &Err(Blind::new("the state directory", "there is none")), Masking::Hide)
 }
 
 fn standings(outcome: &Outcome) -> Vec<(&str, Answer)> {
@@ -99,7 +99,7 @@ proptest! {
             std::fs::write(dir.path().join(format!("log.{part}")), records.iter().map(line).collect::<String>()).unwrap();
         }
         let watch: Tasks = parse(dir.path(), "@log.* --time t --begin e=up --end e=down --window 100s --allow-empty");
-        let mut found: Vec<String> = watch.check(&calendar()).findings.into_iter().map(|finding| finding.id).collect();
+        let mut found: Vec<String> = watch.check(&calendar(), Masking::Hide).findings.into_iter().map(|finding| finding.id).collect();
         found.sort();
         let is_unfinished = |id: &String| {
             let latest = records.iter().filter(|record| record.0 == *id).min_by_key(|(_, age, begins)| (*age, *begins));

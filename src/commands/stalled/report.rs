@@ -30,7 +30,7 @@ pub(super) fn of(checks: Vec<Checked>, why: bool, cx: &Context) -> Report<Body> 
     let (mut gaps, mut harmless, mut notes, mut scopes) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for Checked { watch, outcome } in checks {
         let prefix = watch.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
-        // These quote the log, which may hold anything.
+        // These may quote the config.
         let shown = |gap: Blind| Blind {
             what: format!("{prefix}{}", gap.what),
             why: cx.shown_text(&gap.why),
@@ -46,12 +46,7 @@ pub(super) fn of(checks: Vec<Checked>, why: bool, cx: &Context) -> Report<Body> 
         scopes.extend((!outcome.scope.is_empty()).then(|| format!("{prefix}{}", outcome.scope)));
         body.findings.extend(outcome.findings.into_iter().map(|it| Of { it, watch: watch.clone() }));
         if let Some(items) = &mut body.items {
-            items.extend(
-                outcome
-                    .items
-                    .into_iter()
-                    .map(|it| Of { it: Item { why: cx.shown_text(&it.why), ..it }, watch: watch.clone() }),
-            );
+            items.extend(outcome.items.into_iter().map(|it| Of { it, watch: watch.clone() }));
         }
         body.evidence.records += outcome.evidence.records;
         body.evidence.matched += outcome.evidence.matched;

@@ -6,7 +6,7 @@ use super::Checked;
 use crate::check::calendar::Calendar;
 use crate::check::watch::{File, Tasks, Wants};
 use crate::commands::Context;
-use crate::model::{Blind, Usage};
+use crate::model::{Blind, Masking, Usage};
 use crate::store::Section;
 
 macro_rules! help {
@@ -60,9 +60,10 @@ impl Watch {
 
     /// `unsure` says why `calendar` may lack a pause.
     pub(super) fn check(&self, name: Option<&str>, calendar: &Calendar, unsure: &[Blind], cx: &Context) -> Checked {
+        let masking = if cx.style.reveal { Masking::Reveal } else { Masking::Hide };
         let (mut outcome, window, identity) = match self {
-            Self::Wants(wants) => (wants.check(calendar, cx.maybe_dir()), wants.window, wants.identity()),
-            Self::Tasks(tasks) => (tasks.check(calendar), tasks.window, tasks.identity()),
+            Self::Wants(wants) => (wants.check(calendar, cx.maybe_dir(), masking), wants.window, wants.identity()),
+            Self::Tasks(tasks) => (tasks.check(calendar, masking), tasks.window, tasks.identity()),
             Self::File(file) => {
                 (file.check(calendar), file.window, format!("file {:?}", std::path::absolute(&file.path).ok()))
             }
@@ -71,7 +72,11 @@ impl Watch {
         outcome.harmless.extend(unsure.iter().cloned());
         let subject = name.map_or_else(|| format!("{identity} {}", window.get()), |name| format!("watch {name}"));
         let mut checked = Checked { watch: name.map(str::to_owned), outcome };
+        // Ids that differ only in a credential are different findings, so this comes first.
         checked.journal(&subject, cx);
+        if !cx.style.reveal {
+            checked.outcome.mask();
+        }
         checked
     }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 
 use super::{Condition, Field, Fold, Reader, Record, Shape};
-use crate::model::{Blind, words};
+use crate::model::{Blind, Masking, words};
 
 const MOST_FIELDS: usize = 200;
 const MOST_VALUES: usize = 24;
@@ -18,7 +18,14 @@ pub struct Survey {
     /// Values like these are kept however rare they are.
     sought: Vec<String>,
     is_json: bool,
-    fields: BTreeMap<String, BTreeMap<String, u64>>,
+    masking: Masking,
+    fields: BTreeMap<String, BTreeMap<String, Sighting>>,
+}
+
+struct Sighting {
+    times: u64,
+    /// The value as it may be shown.
+    shown: String,
 }
 
 /// From 0 to 1, and above 0.8 for a likely slip.
@@ -35,7 +42,7 @@ fn likeness(typed: &str, real: &str) -> f64 {
 
 impl Survey {
     /// Reads everything again. This is slow, and only done once something has gone wrong.
-    pub fn of<'a>(reader: &Reader, sought: impl IntoIterator<Item = &'a Condition>) -> Self {
+    pub fn of<'a>(reader: &Reader, sought: impl IntoIterator<Item = &'a Condition>, masking: Masking) -> Self {
         let sought = sought.into_iter().filter_map(Condition::wanted).map(str::to_owned).collect();
         let (fields, is_json) = match reader.shape {
             Shape::Text(pattern) => {
@@ -43,11 +50,16 @@ impl Survey {
             }
             Shape::Json(_) => (reader.fields.clone(), true),
         };
-        let empty = Self { source: reader.name(), sought, is_json, fields: BTreeMap::new() };
+        let empty = Self { source: reader.name(), sought, is_json, masking, fields: BTreeMap::new() };
         Reader { fields, needles: Vec::new(), ..*reader }.fold(empty.fresh()).map_or(empty, |(survey, _)| survey)
     }
 
-    fn note(&mut self, field: &str, value: &str, times: u64) {
+    fn note(&mut self, field: &str, value: &str) {
+        let masking = self.masking;
+        self.count(field, value, 1, || masking.excerpt(field, value));
+    }
+
+    fn count(&mut self, field: &str, value: &str, times: u64, shown: impl FnOnce() -> String) {
         if !self.fields.contains_key(field) && self.fields.len() < MOST_FIELDS {
             self.fields.insert(field.to_owned(), BTreeMap::new());
         }
@@ -58,10 +70,10 @@ impl Survey {
                 .iter()
                 .any(|sought| value.len() > 2 && (sought.contains(value) || value.eq_ignore_ascii_case(sought)))
         };
-        if let Some(count) = values.get_mut(value) {
-            *count += times;
+        if let Some(sighting) = values.get_mut(value) {
+            sighting.times += times;
         } else if values.len() < MOST_VALUES || values.len() < 2 * MOST_VALUES && is_sought() {
-            values.insert(value.to_owned(), times);
+            values.insert(value.to_owned(), Sighting { times, shown: shown() });
         }
     }
 
@@ -76,22 +88,33 @@ impl Survey {
                     }
                 }
             }
-            Json::String(text) => self.note(path, text, 1),
-            other => self.note(path, &other.to_string(), 1),
+            Json::String(text) => self.note(path, text),
+            other => self.note(path, &other.to_string()),
         }
     }
 
-    /// A field's values, the most common first.
+    /// A field's values, the most common first. They are not masked.
     pub fn values(&self, field: &str) -> Vec<&str> {
-        let mut values: Vec<(&String, &u64)> = self.fields.get(field).into_iter().flatten().collect();
-        values.sort_by_key(|&(_, count)| Reverse(count));
+        let mut values: Vec<(&String, &Sighting)> = self.fields.get(field).into_iter().flatten().collect();
+        values.sort_by_key(|&(_, sighting)| Reverse(sighting.times));
         values.into_iter().map(|(value, _)| value.as_str()).collect()
     }
 
-    /// As in `event=start, done`, which masking understands.
+    /// One of a field's values, as it may be shown.
+    fn shown(&self, field: &str, value: &str) -> &str {
+        &self.fields[field][value].shown
+    }
+
+    /// A few of a field's values, for a message.
+    pub fn examples(&self, field: &Field) -> String {
+        words::list(self.values(field.as_str()).into_iter().map(|value| self.shown(field.as_str(), value)))
+    }
+
+    /// As in `event=start|done`.
     fn sample(&self, field: &str, first: Option<&str>) -> String {
         let others = self.values(field).into_iter().filter(|&value| Some(value) != first);
-        let values: Vec<&str> = first.into_iter().chain(others).collect();
+        let mut values: Vec<&str> = first.into_iter().chain(others).map(|value| self.shown(field, value)).collect();
+        values.dedup();
         let is_open_ended = values.len() >= MOST_VALUES || values.iter().any(|value| value.len() > 18);
         let shown = if is_open_ended { 1 } else { 6 };
         format!(
@@ -160,7 +183,7 @@ impl Survey {
         let gap = Blind::new(format_args!("{flag} {culprit}"), why);
         match nearest.first() {
             Some(&(name, Some(value), _)) if (name, Some(value)) != (culprit.field.as_str(), culprit.wanted()) => {
-                gap.fix(format!("try {flag} {}", plainly(name, value)))
+                gap.fix(format!("try {flag} {}", plainly(name, self.shown(name, value))))
             }
             _ if is_absent(&culprit) => gap.fix("name one of those fields"),
             _ => gap.fix("correct it, or pass --allow-empty if there truly has been no such record yet"),
@@ -181,6 +204,7 @@ impl Fold for Survey {
             source: self.source.clone(),
             sought: self.sought.clone(),
             is_json: self.is_json,
+            masking: self.masking,
             fields: BTreeMap::new(),
         }
     }
@@ -191,7 +215,7 @@ impl Fold for Survey {
                 .fields
                 .iter()
                 .filter_map(|field| Some((field, record.text(field)?)))
-                .for_each(|(field, text)| self.note(field.as_str(), text, 1));
+                .for_each(|(field, text)| self.note(field.as_str(), text));
         } else if let Ok(json) = serde_json::from_str(record.text) {
             self.flatten("", &json);
         }
@@ -199,7 +223,7 @@ impl Fold for Survey {
 
     fn merge(&mut self, part: Self) {
         for (field, values) in &part.fields {
-            values.iter().for_each(|(value, &times)| self.note(field, value, times));
+            values.iter().for_each(|(value, it)| self.count(field, value, it.times, || it.shown.clone()));
         }
     }
 }

@@ -77,7 +77,7 @@ impl<'a> Attempts<'a> {
         if tally.records == 0 {
             return sight::no_records(reader, tally, wants.allow_empty).into_iter().collect();
         }
-        let survey = LazyCell::new(|| Survey::of(reader, &wants.conditions));
+        let survey = LazyCell::new(|| Survey::of(reader, &wants.conditions, self.queue.masking));
         let has_fields = wants.conditions.iter().all(|condition| self.seen.contains(&condition.field));
         let unmatched = self.evidence.matched == 0;
         let mut gaps = sight::missing_fields([("--time", &wants.time)], &self.seen, &survey);
@@ -92,7 +92,7 @@ impl<'a> Attempts<'a> {
             let undated = || {
                 Blind::new(
                     format_args!("--time {}", wants.time),
-                    format!("no time can be read in {}", words::list(survey.values(wants.time.as_str()))),
+                    format!("no time can be read in {}", survey.examples(&wants.time)),
                 )
             };
             self.earliest.is_none().then(undated).into_iter().collect()
@@ -101,7 +101,8 @@ impl<'a> Attempts<'a> {
         } else if self.any_known || !self.strangers.is_empty() && (wants.allow_empty || self.queue.items.is_empty()) {
             Vec::new()
         } else if !self.strangers.is_empty() {
-            let items = words::list(self.queue.items.keys().map(|id| format!("{id:?}")));
+            let shown = |id: &String| format!("{:?}", self.queue.masking.excerpt(wants.id.field.as_str(), id));
+            let items = words::list(self.queue.items.keys().map(shown));
             let gap = Blind::new(
                 flag,
                 format!("its ids, such as {}, name none of the items, which are {items}", self.strangers),
@@ -146,7 +147,7 @@ impl Fold for Attempts<'_> {
             return;
         }
         record.note_fields(&mut self.seen);
-        let time = sight::time_of(record, &self.wants.time, self.calendar);
+        let time = sight::time_of(record, &self.wants.time, self.calendar, self.queue.masking);
         self.earliest = self.earliest.into_iter().chain(time.as_ref().ok().copied()).min();
         if is_attempt == Answer::No {
             return;
@@ -164,8 +165,11 @@ impl Fold for Attempts<'_> {
             self.any_known |= !known.is_empty();
             self.nameless += u64::from(ids.is_empty() && time.as_ref().is_ok_and(|&time| time >= self.start));
             if !self.any_known {
-                ids.iter().for_each(|id| self.strangers.add(id));
-                record.text(&self.rule.field).into_iter().for_each(|text| self.barren.add(text));
+                ids.iter().for_each(|id| self.strangers.add(&self.rule.field, id, queue.masking));
+                record
+                    .text(&self.rule.field)
+                    .into_iter()
+                    .for_each(|text| self.barren.add(&self.rule.field, text, queue.masking));
             }
         }
         let cause = match time {

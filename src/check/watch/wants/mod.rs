@@ -16,7 +16,7 @@ use super::sight;
 use crate::check::calendar::Calendar;
 use crate::check::finding::{Finding, Kind, Outcome};
 use crate::ingest::records::{Condition, Field, IdRule};
-use crate::model::{Blind, Positive, Reading, Span, words};
+use crate::model::{Blind, Masking, Positive, Reading, Span, words};
 use crate::store::{self, Note, StateDir};
 use crate::sys::clock;
 
@@ -63,7 +63,7 @@ pub struct Wants {
     allow_empty: bool,
 }
 
-/// When each item that is due was first seen to be.
+/// When each item that is due was first seen to be, by a hash of its id, which may hold a credential.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct FirstSeen {
     due: BTreeMap<String, Timestamp>,
@@ -82,8 +82,8 @@ impl Wants {
         format!("wants {paths:?} {} {:?} {conditions:?}", self.id, self.items)
     }
 
-    pub fn check(&self, calendar: &Calendar, dir: &Reading<StateDir>) -> Outcome {
-        let mut queue = match Queue::read(self, calendar) {
+    pub fn check(&self, calendar: &Calendar, dir: &Reading<StateDir>, masking: Masking) -> Outcome {
+        let mut queue = match Queue::read(self, calendar, masking) {
             Ok(queue) => queue,
             Err(gaps) => return Outcome::blind(gaps),
         };
@@ -149,14 +149,14 @@ impl Wants {
     fn recall(&self, queue: &mut Queue, calendar: &Calendar, dir: &Reading<StateDir>) {
         let key = store::key_for(&self.identity());
         let before = dir.clone().and_then(|dir| dir.notes::<FirstSeen>().get(&key)).map(Option::unwrap_or_default);
-        let remembered = |id: &str| before.as_ref().ok()?.due.get(id).copied();
+        let remembered = |id: &str| before.as_ref().ok()?.due.get(&store::key_for(id)).copied();
 
         let mut now = FirstSeen::default();
         // What could not be read this time may well still be due.
-        let may_be_due =
-            |id: &String| queue.items.get(id).map_or(!queue.unread.0.is_empty(), |due| !matches!(due, Due::No));
+        let items: BTreeMap<String, &Due> = queue.items.iter().map(|(id, due)| (store::key_for(id), due)).collect();
+        let may_be_due = |id: &String| items.get(id).map_or(!queue.unread.0.is_empty(), |due| !matches!(due, Due::No));
         now.due.extend(before.iter().flat_map(|before| before.due.clone()).filter(|(id, _)| may_be_due(id)));
-        for (id, _) in queue.items.iter().filter(|(_, due)| matches!(due, Due::Since(_))) {
+        for (id, _) in items.iter().filter(|(_, due)| matches!(due, Due::Since(_))) {
             now.due.entry(id.clone()).or_insert(calendar.now);
         }
         let saved = match &before {

@@ -10,7 +10,7 @@ use crate::check::calendar::Calendar;
 use crate::check::watch::sight::{self, Doubt, Doubts};
 use crate::ingest::Source;
 use crate::ingest::records::{Condition, Field, Fold, Reader, Record, Survey};
-use crate::model::{Answer, Blind};
+use crate::model::{Answer, Blind, Masking};
 
 pub(super) enum Due {
     No,
@@ -21,6 +21,7 @@ pub(super) enum Due {
 pub(super) struct Queue<'a> {
     wants: &'a Wants,
     calendar: &'a Calendar,
+    pub(super) masking: Masking,
     pub(super) items: BTreeMap<String, Due>,
     /// Records that may be due items, but are damaged or have no id.
     pub(super) unread: Doubts,
@@ -28,18 +29,19 @@ pub(super) struct Queue<'a> {
 }
 
 impl<'a> Queue<'a> {
-    pub(super) fn read(wants: &'a Wants, calendar: &'a Calendar) -> Result<Self, Vec<Blind>> {
+    pub(super) fn read(wants: &'a Wants, calendar: &'a Calendar, masking: Masking) -> Result<Self, Vec<Blind>> {
         let sources = Source::expand(&wants.path);
         let conditions = || wants.due.iter().map(|condition| &condition.field);
         let shape = sight::shape(wants.items_pattern.as_ref(), wants.items.as_ref());
         let reader = Reader::new(&sources, shape, conditions().chain([&wants.id.field]).chain(&wants.since));
-        let empty = Self { wants, calendar, items: BTreeMap::new(), unread: Doubts::default(), seen: Vec::new() };
+        let empty =
+            Self { wants, calendar, masking, items: BTreeMap::new(), unread: Doubts::default(), seen: Vec::new() };
         let (queue, tally) = reader.fold(empty).map_err(|blind| vec![blind])?;
         if tally.records == 0 {
             return sight::no_records(&reader, tally, wants.allow_empty).map_or(Ok(queue), |blind| Err(vec![blind]));
         }
 
-        let survey = LazyCell::new(|| Survey::of(&reader, &wants.due));
+        let survey = LazyCell::new(|| Survey::of(&reader, &wants.due, masking));
         let mut needed: Vec<(&str, &Field)> = conditions().map(|field| ("--due", field)).collect();
         needed.extend(queue.items.is_empty().then_some(("--id", &wants.id.field)));
         // Many queues have this field only while an item is due.
@@ -47,10 +49,9 @@ impl<'a> Queue<'a> {
         needed.extend(wants.since.iter().filter(|_| any_due).map(|field| ("--since", field)));
         let mut gaps = sight::missing_fields(needed, &queue.seen, &survey);
         if gaps.is_empty() && queue.items.is_empty() {
-            let values = survey.values(wants.id.field.as_str());
             gaps.push(Blind::new(
                 format_args!("--id {}", wants.id),
-                format!("it finds no id in {}", crate::model::words::list(values)),
+                format!("it finds no id in {}", survey.examples(&wants.id.field)),
             ));
         }
         if gaps.is_empty() { Ok(queue) } else { Err(gaps) }
@@ -91,7 +92,7 @@ impl Fold for Queue<'_> {
                 _ if record.damaged => Due::Unknown(sight::damaged(record)),
                 (Answer::Unknown, _) => Due::Unknown(sight::incomparable(record)),
                 (Answer::Yes, Some(field)) => {
-                    sight::time_of(record, field, self.calendar).map_or_else(Due::Unknown, Due::Since)
+                    sight::time_of(record, field, self.calendar, self.masking).map_or_else(Due::Unknown, Due::Since)
                 }
                 (Answer::Yes, None) => Due::Since(self.calendar.now),
             };

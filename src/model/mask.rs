@@ -23,6 +23,28 @@ const ENDINGS: [&str; 12] = [
 const LAST_WORDS: [&str; 5] = ["key", "pass", "auth", "pat", "bearer"];
 const KEY_PREFIXES: [&str; 11] =
     ["sk-", "sk_live_", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "hf_", "AKIA"];
+/// In `Authorization=Bearer X`, the credential is the word after one of these.
+const SCHEMES: [&str; 4] = ["bearer ", "basic ", "token ", "digest "];
+const LONGEST_EXCERPT: usize = 60;
+
+/// Whether credentials in someone's records are hidden, or shown as `--reveal` asks.
+#[derive(Clone, Copy)]
+pub enum Masking {
+    Hide,
+    Reveal,
+}
+
+impl Masking {
+    /// The start of a value of the dotted path `field`. It is masked first, since a cut can spoil a credential's shape.
+    pub fn excerpt(self, field: &str, value: &str) -> String {
+        let shown = match self {
+            Self::Hide if field.split('.').any(is_secret_name) => MASK.into(),
+            Self::Hide => text(value),
+            Self::Reveal => value.into(),
+        };
+        shown[..shown.floor_char_boundary(LONGEST_EXCERPT)].to_owned()
+    }
+}
 
 fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
@@ -80,7 +102,8 @@ pub fn text(text: &str) -> Cow<'_, str> {
     while let Some(start) = (at..bytes.len()).find(|&index| is_name_byte(bytes[index])) {
         let end = (start..bytes.len()).find(|&index| !is_name_byte(bytes[index])).unwrap_or(bytes.len());
         at = end;
-        if let Some(secret) = secret_at(text, start..end).filter(|secret| !secret.is_empty()) {
+        let is_bare = |secret: &Range<usize>| !matches!(text[secret.clone()].trim_end_matches(','), "" | MASK);
+        if let Some(secret) = secret_at(text, start..end).filter(is_bare) {
             masked.extend([&text[copied..secret.start], MASK]);
             (copied, at) = (secret.end, secret.end);
         }
@@ -97,7 +120,9 @@ fn secret_at(text: &str, span: Range<usize>) -> Option<Range<usize>> {
     let from = |tail: &str| text.len() - tail.len();
     let unquoted = rest.trim_start_matches(['\\', '"', '\'']);
     if let Some(tail) = rest.strip_prefix('=') {
-        return is_secret_name(word).then(|| value(text, from(tail), &[' ', '&', ';']));
+        let leads = |scheme: &&str| tail.get(..scheme.len()).is_some_and(|head| head.eq_ignore_ascii_case(scheme));
+        let scheme = SCHEMES.into_iter().find(leads).map_or(0, str::len);
+        return is_secret_name(word).then(|| value(text, from(tail) + scheme, &[' ', '&', ';']));
     }
     if let Some(tail) = unquoted.strip_prefix(':') {
         if is_secret_name(word) && !tail.starts_with("//") {
@@ -164,6 +189,7 @@ mod tests {
             "env MYSQL_PWD=HUNTER2 API_KEY_2=HUNTER2 x",
             "x 'https://host/?a=1&access_token=HUNTER2&b=2'",
             r#"x '{"apiKey": "HUNTER2", "n": 1}'"#,
+            "x 'Authorization=Basic HUNTER2'",
             "x sk-ant-HUNTER2HUNTER2HUNTER2",
         ];
         for line in lines {
