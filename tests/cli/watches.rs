@@ -365,6 +365,37 @@ fn a_task_is_unfinished_if_its_latest_beginning_is_old_and_has_no_end() {
 }
 
 #[test]
+fn no_slip_in_an_end_makes_an_open_task_look_finished() {
+    let (w, _) = World::fake();
+    let ending = |end: &str| TASKS.replace("--end event=done --end event=failed", end);
+    w.write("tasks.jsonl", tasks());
+    for end in ["'stauts!=running'", "stauts=null --allow-empty", "event=done --end evnt=failed", "'event!=done'"] {
+        w.json(&ending(&format!("--end {end}")), 3);
+    }
+    assert_eq!(
+        ids(&w.json(&ending("--end event=done --end event=failed --end 'code>0' --allow-empty"), 1)),
+        json!(["3", "5"])
+    );
+
+    // Only a record that has a status can end a task by it.
+    let status = |task, status| json!({"task": task, "status": status, "ts": ago(HOUR)});
+    w.write("tasks.jsonl", tasks() + &lines([status(1, "ok"), status(2, "ok"), status(3, "running")]));
+    assert_eq!(ids(&w.json(&ending("--end 'status!=running'"), 1)), json!(["3", "5"]));
+    assert!(why(&w.json(&ending("--end 'status!=Running'"), 1)).contains("only in case"));
+}
+
+#[test]
+fn a_slip_in_due_is_never_a_bare_clear() {
+    let w = story();
+    let due = |condition: &str| format!("{} --log mind.jsonl", DESIRES.replace("hunger>=70", condition));
+    w.fleet(&due("hunger=>70")).code(2).stderr(contains("'hunger>=70'"));
+    w.fleet(&due("hunger=<70")).code(2).stderr(contains("'hunger<=70'"));
+    w.json(&due("hungr!=0"), 3);
+    assert_eq!(w.json(&due("id=Write"), 3)["blind"][0]["fix"], "try --due id=write");
+    w.fleet(&due("id=wirte")).success().stdout(contains("no item matches --due id=wirte; there are: id=write|"));
+}
+
+#[test]
 fn secrets_in_a_log_are_masked_in_its_description() {
     let (w, _) = World::fake();
     w.write(

@@ -104,7 +104,7 @@ pub fn damaged(record: &Record) -> Blind {
 }
 
 pub fn incomparable(record: &Record) -> Blind {
-    Blind::new(record.place, "a value in it cannot be compared as its condition asks")
+    Blind::new(record.place, "a value in it cannot be compared as its condition asks, or differs from it only in case")
 }
 
 /// Why input with no record in it cannot be trusted. With `allow_empty`, only if it has other lines.

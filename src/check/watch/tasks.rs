@@ -107,6 +107,10 @@ impl Tasks {
     }
 
     fn try_check(&self, calendar: &Calendar, masking: Masking) -> Result<Outcome, Vec<Blind>> {
+        if let Some(end) = self.end.iter().find(|end| self.begin.iter().any(|begin| begin.implies(end))) {
+            let why = "it is true of every beginning, so each task would end as it began";
+            return Err(vec![Blind::new(format_args!("--end {end}"), why).fix("name the values that end a task")]);
+        }
         let sources: Vec<Source> = self.path.iter().chain(&self.log).flat_map(|path| Source::expand(path)).collect();
         let fields = self.all_conditions().map(|condition| &condition.field).chain([&self.time, &self.id.field]);
         let mut reader = Reader::new(&sources, sight::shape(self.pattern.as_ref(), self.items.as_ref()), fields);
@@ -214,9 +218,10 @@ impl<'a> Ledger<'a> {
         let is_misspelt = |end: &Condition| {
             let looks_like_an_end = |value: &&str| END_WORDS.iter().any(|word| value.to_lowercase().starts_with(word));
             let others = survey.values(end.field.as_str());
-            !self.seen.contains(&end.field)
-                || end.wanted().is_some_and(|it| !others.contains(&it)) && others.iter().any(looks_like_an_end)
+            end.wanted().is_some_and(|it| !others.contains(&it)) && others.iter().any(looks_like_an_end)
         };
+        let is_unfounded =
+            |end: &&Condition| !self.seen.contains(&end.field) && (!tasks.allow_empty || end.holds_of_absence());
         if lacks_field(&tasks.conditions) {
             vec![survey.unmatched("--where", &tasks.conditions)]
         } else if lacks_field(&tasks.begin) || begins == 0 && !tasks.allow_empty {
@@ -245,6 +250,11 @@ impl<'a> Ledger<'a> {
             } else {
                 vec![barren()]
             }
+        } else if let Some(end) = tasks.end.iter().find(is_unfounded) {
+            let gap = survey.unmatched("--end", std::slice::from_ref(end));
+            let excuse =
+                if end.holds_of_absence() { "" } else { ", or pass --allow-empty if no task has ended so yet" };
+            vec![Blind { fix: gap.fix.map(|fix| fix + excuse), ..gap }]
         } else if ends == 0
             && !tasks.allow_empty
             && self.lives.values().any(|life| life.open_since() < Some(start))
@@ -268,15 +278,14 @@ impl Fold for Ledger<'_> {
     }
 
     fn wants_all(&self) -> bool {
-        self.only.is_none()
-            && !self.tasks.conditions.iter().chain(&self.tasks.begin).all(|it| self.seen.contains(&it.field))
+        self.only.is_none() && !self.tasks.all_conditions().all(|it| self.seen.contains(&it.field))
     }
 
     fn take(&mut self, record: &Record) {
         let tasks = self.tasks;
         record.note_fields(&mut self.seen);
         let is_wanted = Condition::all_hold(&tasks.conditions, record);
-        let any_end = tasks.end.iter().map(|end| end.holds(record)).min().unwrap_or(Answer::No);
+        let any_end = tasks.end.iter().map(|end| end.is_stated_by(record)).min().unwrap_or(Answer::No);
         let roles = [Condition::all_hold(&tasks.begin, record), any_end].map(|role| role.max(is_wanted));
         if roles == [Answer::No; 2] {
             return;

@@ -83,6 +83,9 @@ impl Literal {
     }
 }
 
+/// Spellings that would otherwise be read as `=` or `!=` and an odd value, with what each is taken to mean.
+const SLIPS: [(&str, &str); 5] = [("=>", ">="), ("=<", "<="), ("=!", "!="), ("===", "="), ("!==", "!=")];
+
 impl FromStr for Condition {
     type Err = Usage;
 
@@ -91,6 +94,12 @@ impl FromStr for Condition {
         let malformed =
             || Usage::new("a condition is FIELD, then one of = != < <= > >= ~, then a value; quote it for the shell");
         let (field, rest) = text.split_at(text.find(['=', '!', '<', '>', '~']).ok_or_else(malformed)?);
+        if let Some((slip, meant)) = SLIPS.into_iter().find(|(slip, _)| rest.starts_with(slip)) {
+            let value = &rest[slip.len()..];
+            return Err(Usage::new(format!(
+                "`{slip}` is not an operator; write '{field}{meant}{value}', or put the value in double quotes"
+            )));
+        }
         let operator = ["==", "=~", "!=", "<=", ">=", "=", "<", ">", "~"]
             .into_iter()
             .find(|it| rest.starts_with(it))
@@ -119,13 +128,43 @@ impl FromStr for Condition {
 impl Condition {
     /// Unknown if the value cannot be compared, or may be in the lost part of a damaged record.
     pub fn holds(&self, record: &Record) -> Answer {
-        match (record.value(&self.field), &self.test) {
-            (Value::Missing, _) if record.damaged => Answer::Unknown,
+        match record.value(&self.field) {
+            Value::Missing if record.damaged => Answer::Unknown,
+            value => self.holds_of(value),
+        }
+    }
+
+    /// The same, except that `!=` needs a value to differ: a record that is silent does not meet it.
+    pub fn is_stated_by(&self, record: &Record) -> Answer {
+        match (self.holds(record), &self.test) {
+            (Answer::Yes, Test::IsNot(_)) => record.text(&self.field).is_some().into(),
+            (answer, _) => answer,
+        }
+    }
+
+    pub fn holds_of_absence(&self) -> bool {
+        self.holds_of(&Value::Missing) == Answer::Yes
+    }
+
+    /// Whether it is plain that every record that meets this meets `other` too.
+    pub fn implies(&self, other: &Self) -> bool {
+        self.field == other.field
+            && matches!(&self.test, Test::Is(Literal { text, .. })
+                if text != "null" && other.holds_of(&Value::Text(text.into())) == Answer::Yes)
+    }
+
+    fn holds_of(&self, value: &Value) -> Answer {
+        match (value, &self.test) {
             (Value::Missing | Value::Null, Test::Is(wanted)) => wanted.is("null").into(),
             (Value::Missing | Value::Null, Test::IsNot(unwanted)) => (!unwanted.is("null")).into(),
             (Value::Missing | Value::Null, _) => Answer::No,
             (Value::Text(value), Test::Is(wanted)) => wanted.is(value).into(),
-            (Value::Text(value), Test::IsNot(unwanted)) => (!unwanted.is(value)).into(),
+            (Value::Text(value), Test::IsNot(unwanted)) if unwanted.is(value) => Answer::No,
+            // A slip of case would make it true of everything.
+            (Value::Text(value), Test::IsNot(unwanted)) if value.eq_ignore_ascii_case(&unwanted.text) => {
+                Answer::Unknown
+            }
+            (Value::Text(_), Test::IsNot(_)) => Answer::Yes,
             (Value::Text(value), Test::Matches(pattern)) => pattern.is_match(value).into(),
             (Value::Text(value), Test::Compares(ways, threshold)) => {
                 let ordering = match threshold {

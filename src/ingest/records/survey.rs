@@ -169,6 +169,22 @@ impl Survey {
         }
     }
 
+    /// Whether the field has the value that `condition` asks for, but for its case or quotes round it.
+    pub fn has_respelt(&self, condition: &Condition) -> bool {
+        let values = self.values(condition.field.as_str());
+        condition
+            .wanted()
+            .is_some_and(|wanted| values.iter().any(|it| it.eq_ignore_ascii_case(wanted.trim_matches('\''))))
+    }
+
+    /// Says what the field holds instead of what `condition` asks for, the nearest value first.
+    pub fn instead_of(&self, condition: &Condition) -> String {
+        let field = condition.field.as_str();
+        let closeness = |value: &str| condition.wanted().map_or(0.0, |wanted| likeness(wanted, value));
+        let nearest = self.values(field).into_iter().max_by(|a, b| closeness(a).total_cmp(&closeness(b)));
+        self.sample(field, nearest)
+    }
+
     /// Explains that no record meets `conditions`, which were given to `flag`.
     pub fn unmatched(&self, flag: &str, conditions: &[Condition]) -> Blind {
         let is_absent = |it: &&Condition| !self.fields.contains_key(it.field.as_str());

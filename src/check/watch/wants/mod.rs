@@ -100,6 +100,7 @@ impl Wants {
             scope: format!("{}, {due} due", words::count(queue.items.len(), "item")),
             evidence: attempts.evidence,
             gaps: queue.unread.causes(),
+            notes: queue.notes.clone(),
             harmless: attempts.doubts.causes(),
             ..Outcome::default()
         };

@@ -25,18 +25,25 @@ pub(super) struct Queue<'a> {
     pub(super) items: BTreeMap<String, Due>,
     /// Records that may be due items, but are damaged or have no id.
     pub(super) unread: Doubts,
+    /// What the queue holds, for each `--due` that asks for a value that no item has.
+    pub(super) notes: Vec<String>,
+    /// The `--due` conditions that no record has met.
+    unmet: Vec<&'a Condition>,
     seen: Vec<Field>,
 }
 
 impl<'a> Queue<'a> {
+    fn new(wants: &'a Wants, calendar: &'a Calendar, masking: Masking) -> Self {
+        let (items, unread, notes, seen) = Default::default();
+        Self { wants, calendar, masking, items, unread, notes, unmet: wants.due.iter().collect(), seen }
+    }
+
     pub(super) fn read(wants: &'a Wants, calendar: &'a Calendar, masking: Masking) -> Result<Self, Vec<Blind>> {
         let sources = Source::expand(&wants.path);
         let conditions = || wants.due.iter().map(|condition| &condition.field);
         let shape = sight::shape(wants.items_pattern.as_ref(), wants.items.as_ref());
         let reader = Reader::new(&sources, shape, conditions().chain([&wants.id.field]).chain(&wants.since));
-        let empty =
-            Self { wants, calendar, masking, items: BTreeMap::new(), unread: Doubts::default(), seen: Vec::new() };
-        let (queue, tally) = reader.fold(empty).map_err(|blind| vec![blind])?;
+        let (mut queue, tally) = reader.fold(Self::new(wants, calendar, masking)).map_err(|blind| vec![blind])?;
         if tally.records == 0 {
             return sight::no_records(&reader, tally, wants.allow_empty).map_or(Ok(queue), |blind| Err(vec![blind]));
         }
@@ -53,6 +60,13 @@ impl<'a> Queue<'a> {
                 format_args!("--id {}", wants.id),
                 format!("it finds no id in {}", survey.examples(&wants.id.field)),
             ));
+        }
+        for &due in queue.unmet.iter().filter(|due| due.wanted().is_some() && queue.seen.contains(&due.field)) {
+            if survey.has_respelt(due) {
+                gaps.push(survey.unmatched("--due", std::slice::from_ref(due)));
+            } else {
+                queue.notes.push(format!("no item matches --due {due}; there are: {}", survey.instead_of(due)));
+            }
         }
         if gaps.is_empty() { Ok(queue) } else { Err(gaps) }
     }
@@ -72,11 +86,12 @@ impl<'a> Queue<'a> {
 
 impl Fold for Queue<'_> {
     fn fresh(&self) -> Self {
-        Self { items: BTreeMap::new(), unread: Doubts::default(), seen: Vec::new(), ..*self }
+        Self::new(self.wants, self.calendar, self.masking)
     }
 
     fn take(&mut self, record: &Record) {
         record.note_fields(&mut self.seen);
+        self.unmet.retain(|due| due.holds(record) == Answer::No);
         let (is_due, ids) = (Condition::all_hold(&self.wants.due, record), self.wants.id.ids(record));
         if ids.is_empty() && is_due != Answer::No {
             let cause = if record.damaged {
@@ -103,6 +118,7 @@ impl Fold for Queue<'_> {
     fn merge(&mut self, part: Self) {
         part.items.into_iter().for_each(|(id, due)| self.add(id, due));
         self.unread.merge(part.unread);
+        self.unmet.retain(|&due| part.unmet.iter().any(|&other| std::ptr::eq(due, other)));
         sight::merge_fields(&mut self.seen, part.seen);
     }
 }
