@@ -163,3 +163,38 @@ fn a_copy_that_gets_round_the_pool_makes_the_budget_over() {
         until("it is journalled", || w.journal().contains("holds no slot"));
     });
 }
+
+#[test]
+fn a_nested_run_of_the_capped_program_takes_one_slot() {
+    isolated(|w| {
+        w.write("bin/work", format!("#!/bin/sh\n{COUNTED}"));
+        w.write(
+            "night.sh",
+            "fleet run -- work & fleet run -- $(command -v work) & fleet run --pool q --through sh work & work; wait",
+        );
+        w.sh("fleet pool set p 1 && fleet pool set q 1").success();
+        w.fleet("run --name night --pool p --through work sh night.sh").success().stderr(contains("deadlock").not());
+        assert_eq!((peak(w), w.read("overlap").lines().count()), (1, 8));
+        w.json("budget night", 0);
+
+        // A job that takes no slot itself still needs the shim.
+        w.sh("fleet pool set p none").success();
+        w.fleet("run --pool p --through work work").code(75);
+        w.fleet("run --pool p --through work -- fleet run --pool p --through sh work").code(75);
+    });
+}
+
+#[test]
+fn a_through_program_that_is_not_on_path_starts_nothing() {
+    isolated(|w| {
+        w.json("pool set p 1", 0);
+        for flags in ["", "--detach"] {
+            w.fleet(&format!("run {flags} --pool p --through wrok touch started"))
+                .code(125)
+                .stderr(contains("--through wrok"));
+        }
+        assert!(!w.home.join("started").exists());
+        w.sh("mkdir own; cp bin/claude own/wrok; fleet run --pool p --through wrok --env PATH=$PWD/own:$PATH true")
+            .success();
+    });
+}

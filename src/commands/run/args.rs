@@ -4,12 +4,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::commands::shared::{CeilingArgs, FuseArgs};
-use crate::control::supervisor::Plan;
+use crate::control::supervisor::{self, Plan};
 use crate::model::{
     Allowance, Bytes, Ceilings, JobName, Leftovers, Limit, OnLimit, OnPause, OnSilence, PoolName, Span, Usage,
 };
 use crate::process::{Kind, Program};
-use crate::{store, sys};
 
 const HELP: &str = "\
 Examples:
@@ -128,7 +127,7 @@ impl Args {
         }
         let program = Program::of_command(words);
         let (is_inline, program) = (program.kind == Kind::Inline, program.label().to_owned());
-        Ok(Plan {
+        let mut plan = Plan {
             name: self.name.clone().map_or_else(|| JobName::shortened(&program), Ok)?,
             program,
             is_inline,
@@ -136,7 +135,7 @@ impl Args {
             lifts_hold: true,
             on_silence: self.on_silence,
             rating: self.fuse.rating(Allowance::None),
-            command: if self.shim { past_shims(&self.command) } else { self.command.clone() },
+            command: self.command.clone(),
             prices: None,
             pool: self.pool.clone(),
             through: self.through.clone(),
@@ -155,7 +154,12 @@ impl Args {
             leftovers: self.leftovers,
             grace: self.grace,
             output: None,
-        })
+        };
+        if self.shim {
+            let real = supervisor::real_program(&plan, &self.command[0]);
+            plan.command[0] = real.unwrap_or_else(|| Path::new("/nonexistent").join(&self.command[0])).into();
+        }
+        Ok(plan)
     }
 }
 
@@ -170,15 +174,4 @@ fn program(text: &str) -> Result<String, Usage> {
         _ if text.contains('/') => Err(Usage::new("give the name that is looked up in PATH, not a path")),
         _ => Ok(text.to_owned()),
     }
-}
-
-/// The command with its program found in PATH as if there were no shims.
-fn past_shims(command: &[OsString]) -> Vec<OsString> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let mut candidates = std::env::split_paths(&path)
-        .filter(|place| !store::is_shim_directory(place))
-        .map(|place| place.join(&command[0]));
-    let real =
-        candidates.find(|file| sys::is_executable(file)).unwrap_or_else(|| Path::new("/nonexistent").join(&command[0]));
-    [real.into()].into_iter().chain(command[1..].iter().cloned()).collect()
 }

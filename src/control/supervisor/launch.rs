@@ -12,7 +12,7 @@ use jiff::Timestamp;
 
 use super::accounts::Accounts;
 use super::admit::{self, Admitted, Refusal};
-use super::{Course, Plan, Supervisor, Voice, meter, output, relay};
+use super::{Course, Plan, Supervisor, Voice, meter, output, relay, shim};
 use crate::control::lost;
 use crate::ingest::usage::Homes;
 use crate::model::{Answer, Blind, Bounds, JobId, Moment, OnPause, Pid, PoolName, ProcessId, Quantity, Span, words};
@@ -33,6 +33,7 @@ pub fn start<'a>(
     lock: Option<NameLock>,
     voice: &'a Voice,
 ) -> Result<Supervisor<'a>, Refusal> {
+    shim::check(&plan).map_err(Refusal::Failed)?;
     let procfs = Procfs::get()?;
     let me = if procfs.is_own() { procfs.stat(sys::own_pid()) } else { Err(Unread::Elsewhere) };
     let me = me.map_err(|unread| unread.of("fleet's own process"))?;
@@ -159,21 +160,6 @@ fn strangers(procfs: &Procfs, me: &Stat) -> Result<Vec<ProcessId>, Blind> {
     Ok(pids.into_iter().filter_map(|pid| procfs.stat(pid).ok()).map(|stat| stat.id).collect())
 }
 
-/// Makes each `--through` program a script that runs the real one as a nested job, and returns the PATH that finds them.
-fn shims(plan: &Plan, dir: &StateDir, job: &Job) -> Result<OsString, Blind> {
-    let [fleet, dir] = [&sys::own_path(), &*dir.path().to_string_lossy()].map(words::quoted);
-    for program in &plan.through {
-        let name = words::quoted(program);
-        job.write_shim(
-            program,
-            &format!("#!/bin/sh\nexec {fleet} --dir {dir} run --quiet --shim --name {name} -- {name} \"$@\"\n"),
-        )?;
-    }
-    let path = plan.variable("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
-    std::env::join_paths([job.shim_directory()].into_iter().chain(std::env::split_paths(&path)))
-        .map_err(|_| Blind::new("--through", "PATH cannot hold a state directory with a colon in its path"))
-}
-
 /// Succeeds if the command and its directory are still there.
 pub(super) fn check_startable(plan: &Plan) -> Result<(), Blind> {
     let gone = |what: &Path| Err(Blind::new(what.display(), "it is gone, so no replacement could start"));
@@ -210,7 +196,7 @@ pub(super) fn spawn(
     own.extend(plan.config.iter().map(|config| ("FLEET_CONFIG".into(), config.into())));
     if !plan.through.is_empty() {
         own.retain(|(key, _)| key != "PATH");
-        own.push(("PATH".into(), shims(plan, dir, job).map_err(Refusal::Failed)?));
+        own.push(("PATH".into(), shim::install(plan, dir, job).map_err(Refusal::Failed)?));
     }
     let replica = plan.replica.as_deref();
     let inherited =
@@ -222,10 +208,11 @@ pub(super) fn spawn(
     let tap = plan.beat_on_output.then(output::Tap::new).transpose().map_err(cannot_watch)?;
     let [out, err] = tap.as_ref().map_or([None, None], output::Tap::streams);
     let streams = replica.map_or([None, out, err], |replica| replica.streams.each_ref().map(|file| Some(file.as_fd())));
+    let shortcut = shim::shortcut(plan, dir, record);
     let launch = Launch {
         command: &plan.command,
         directory: plan.directory.as_deref(),
-        executable: replica.map(|replica| &*replica.blueprint.executable),
+        executable: replica.map(|replica| &*replica.blueprint.executable).or(shortcut.as_deref()),
         conditions: replica.map(|replica| &replica.blueprint.conditions),
         environment: &environment,
         streams,

@@ -11,6 +11,7 @@ mod output;
 mod pausing;
 mod recycling;
 mod relay;
+mod shim;
 
 use std::ffi::OsString;
 
@@ -18,6 +19,7 @@ pub use admit::Refusal;
 pub use finish::Finished;
 pub use launch::start;
 pub use recycling::UNHEARD;
+pub use shim::real_program;
 
 use super::stop::Enclosed;
 use super::terminate::{Status as Progress, Termination};
