@@ -114,6 +114,49 @@ fn sub_agents_go_through_the_pool_and_the_helper_ceiling() {
 }
 
 #[test]
+fn only_its_own_stop_frees_a_sub_agents_slot_and_a_denied_call_keeps_none() {
+    isolated(|w| {
+        w.json("pool set p 3", 0);
+        let agent = Agent::start(w, "night", "--pool p");
+        let subagents = || number(&w.json("pool", 0)["pools"][0]["running"]) - 1;
+        assert!(agent.may_spawn("a"));
+        agent.send("SubagentStop", json!({"agent_id": "stranger"}));
+        assert_eq!(subagents(), 1);
+        agent.send("PostToolBatch", json!({"tool_calls": [{"tool_use_id": "other"}]}));
+        assert_eq!(subagents(), 1);
+
+        // Of this batch, one was denied and one has yet to announce its start.
+        assert!(agent.may_spawn("b"));
+        let response = json!({"status": "async_launched", "agentId": "1"});
+        agent.send("PostToolUse", json!({"tool_name": "Agent", "tool_use_id": "b", "tool_response": response}));
+        agent.send("PostToolBatch", json!({"tool_calls": [{"tool_use_id": "a"}, {"tool_use_id": "b"}]}));
+        assert_eq!(subagents(), 1);
+        agent.send("SubagentStart", json!({"agent_id": "1"}));
+        assert_eq!(subagents(), 1);
+
+        agent.send("SubagentStart", json!({"agent_id": "unasked"}));
+        assert_eq!(subagents(), 2);
+        ["1", "unasked"].into_iter().for_each(|id| _ = agent.send("SubagentStop", json!({"agent_id": id})));
+        assert_eq!(subagents(), 0);
+    });
+}
+
+#[test]
+fn waiting_is_advised_only_when_it_could_help() {
+    isolated(|w| {
+        w.sh("fleet pool set one 1 && fleet pool set two 2").success();
+        for (name, flags, helps) in
+            [("a", "--pool one", false), ("b", "--max-helpers 1", false), ("c", "--pool two", true)]
+        {
+            let agent = Agent::start(w, name, flags);
+            agent.may_spawn("first");
+            let reply = agent.send("PreToolUse", json!({"tool_name": "Agent", "tool_use_id": "second"})).to_string();
+            assert!(reply.contains("Do this work yourself") && reply.contains("wait") == helps, "{reply}");
+        }
+    });
+}
+
+#[test]
 fn a_sub_agents_slot_comes_back_when_its_agent_is_killed() {
     isolated(|w| {
         w.json("pool set p 2", 0);

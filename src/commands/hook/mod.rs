@@ -9,6 +9,7 @@ mod subagents;
 use std::panic::AssertUnwindSafe;
 
 use self::protocol::{Event, Input, Reply};
+use self::subagents::Refusal;
 use super::Context;
 use crate::check::admission::{self, Fate};
 use crate::control::helpers;
@@ -79,16 +80,10 @@ fn respond(cx: &Context) -> Reading<Reply> {
             return Ok(Reply::Halt(input.event, format!("fleet: {overrun}")));
         }
     }
-    if let Some(refusal) = subagents::track(&dir, &mut lineage, &input)? {
-        cx.journal().record(
-            "hook",
-            Answer::No,
-            lineage.last().map(Job::name),
-            format!("refused a sub-agent: {refusal}"),
-        );
-        return Ok(Reply::Deny(format!(
-            "fleet: {refusal}. Do this work yourself, or wait for a running sub-agent to finish."
-        )));
+    if let Some(Refusal { cause, may_wait }) = subagents::track(&dir, &mut lineage, &input)? {
+        cx.journal().record("hook", Answer::No, lineage.last().map(Job::name), format!("refused a sub-agent: {cause}"));
+        let or_wait = if may_wait { ", or wait for a running sub-agent to finish" } else { "" };
+        return Ok(Reply::Deny(format!("fleet: {cause}. Do this work yourself{or_wait}.")));
     }
     beaten.and(tied).map(|()| Reply::Proceed)
 }

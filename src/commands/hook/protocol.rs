@@ -18,6 +18,7 @@ pub(super) enum Event {
     PreToolUse,
     PostToolUse,
     PostToolUseFailure,
+    PostToolBatch,
     SubagentStart,
     SubagentStop,
     Stop,
@@ -38,6 +39,18 @@ pub(super) struct Input {
     agent_id: Option<String>,
     tool_input: Option<Box<serde_json::value::RawValue>>,
     tool_response: Option<Box<serde_json::value::RawValue>>,
+    #[serde(default)]
+    tool_calls: Vec<Call>,
+}
+
+/// One of a batch of tool calls, all of which have been run or refused.
+#[derive(Deserialize)]
+struct Call {
+    tool_use_id: Option<String>,
+}
+
+fn parsed(raw: &Option<Box<serde_json::value::RawValue>>) -> Value {
+    raw.as_ref().and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
 }
 
 /// Ids are kept in files of a fixed size.
@@ -70,10 +83,19 @@ impl Input {
         matches!(self.tool_name.as_deref(), Some("Agent" | "Task"))
     }
 
+    /// Whether this event ends a batch that `call` was in.
+    pub(super) fn settles(&self, call: &str) -> bool {
+        self.tool_calls.iter().any(|it| short(&it.tool_use_id) == Some(call))
+    }
+
+    /// The sub-agent that a call says it has launched.
+    pub(super) fn launched(&self) -> Option<String> {
+        short(&parsed(&self.tool_response)["agentId"].as_str().map(str::to_owned)).map(str::to_owned)
+    }
+
     /// Whether the call has returned while its sub-agent goes on.
     pub(super) fn went_to_background(&self) -> bool {
-        let [input, response] = [&self.tool_input, &self.tool_response]
-            .map(|raw| raw.as_ref().and_then(|raw| serde_json::from_str::<Value>(raw.get()).ok()).unwrap_or_default());
+        let [input, response] = [&self.tool_input, &self.tool_response].map(parsed);
         input["run_in_background"] == true || response["status"] == "async_launched" || response["isAsync"] == true
     }
 }
@@ -132,6 +154,7 @@ pub(super) fn settings() -> Value {
         PreToolUse,
         PostToolUse,
         PostToolUseFailure,
+        PostToolBatch,
         SubagentStart,
         SubagentStop,
         Stop,
