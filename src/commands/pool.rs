@@ -98,7 +98,12 @@ impl Row {
     }
 
     pub fn usage(&self) -> String {
-        format!("{} of {} taken, {} waiting", self.running, self.size, self.waiting)
+        let (running, waiting) = (self.running, self.waiting);
+        match self.size {
+            Allowance::None => format!("no slots, {running} running, {waiting} waiting"),
+            Allowance::Unlimited => format!("unlimited, {running} running, {waiting} waiting"),
+            size => format!("{running} of {size} taken, {waiting} waiting"),
+        }
     }
 }
 

@@ -185,6 +185,20 @@ fn a_nested_run_of_the_capped_program_takes_one_slot() {
 }
 
 #[test]
+fn a_scheduled_start_that_a_pool_turns_away_is_an_attempt() {
+    isolated(|w| {
+        let job = |name: &str| format!("[job.{name}]\ncommand = ['true']\nevery = '24h'\npool = '{name}'\n");
+        w.write(".config/fleet/fleet.toml", job("closed") + &job("undeclared"));
+        w.sh("touch -d '2 days ago' .config/fleet/fleet.toml").success();
+        assert_eq!(w.json("pool set closed none", 0)["summary"], "pool closed: no slots, 0 running, 0 waiting");
+        w.fleet("run closed").code(75);
+        assert_eq!(column(&w.json("stalled", 1)["findings"], "id"), json!(["undeclared"]));
+        w.fleet("run --detach undeclared").code(125);
+        w.json("stalled", 0);
+    });
+}
+
+#[test]
 fn a_through_program_that_is_not_on_path_starts_nothing() {
     isolated(|w| {
         w.json("pool set p 1", 0);

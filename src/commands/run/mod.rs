@@ -59,7 +59,11 @@ pub fn run(args: Args, given: &clap::ArgMatches, cx: &Context) -> u8 {
     unreachable_fuse(start.plan.rating)
         .filter(|_| start.plan.may_recycle())
         .inspect(|warning| output::complain(warning));
-    let admitted = start.open_report().and_then(|()| exclude_others(&args, &name, cx)).map(|lock| start.lock = lock);
+    let admitted = start
+        .open_report()
+        .inspect_err(|_| start.note_failure(cx))
+        .and_then(|()| exclude_others(&args, &name, cx))
+        .map(|lock| start.lock = lock);
     let outcome = admitted.and_then(|()| match args.detach {
         true => start.detached(cx).map(|started| {
             let (summary, note) =

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Args, Body};
+use super::{Args, Body, ConfiguredJob};
 use crate::check::overdue::FailedStart;
 use crate::commands::Context;
 use crate::commands::shared::RunRow;
@@ -88,6 +88,14 @@ impl Start {
         Ok(())
     }
 
+    /// Notes that a configured job was tried, since a start that fails leaves no run to show it.
+    pub(super) fn note_failure(&self, cx: &Context) {
+        let (Ok(config), Ok(dir)) = (cx.config(), cx.dir_to_act_on()) else { return };
+        if config.jobs.iter().flat_map(ConfiguredJob::read).any(|job| *job.name() == self.plan.name) {
+            _ = dir.notes().set(&self.plan.name.file_name(), &FailedStart { at: clock::wall() });
+        }
+    }
+
     pub(super) fn write_report(&self, report: &Report<Body>) {
         if let Some(Err(error)) = self.report.as_ref().map(|mut file| file.write_all(&output::json("run", report))) {
             output::complain(&format!("cannot write the report: {}", words::cause(&error)));
@@ -102,8 +110,8 @@ impl Start {
     /// Forks a supervisor, and returns as soon as it says how the start went.
     pub fn detached(&mut self, cx: &Context) -> Result<Started, Refusal> {
         let cannot_detach = |error| Blind::new("cannot detach", words::cause(&error));
-        let (log, path) =
-            cx.dir_to_act_on()?.open_output(&self.plan.name, self.output.as_deref()).map_err(Refusal::Failed)?;
+        let opened = cx.dir_to_act_on()?.open_output(&self.plan.name, self.output.as_deref());
+        let (log, path) = opened.inspect_err(|_| self.note_failure(cx)).map_err(Refusal::Failed)?;
         self.plan.output.get_or_insert(path.display().to_string());
         // Found now, while the chain of ancestors is still whole.
         cx.enclosing()?;
@@ -130,11 +138,7 @@ impl Start {
         let (dir, voice) = (cx.dir_to_act_on()?, Voice { journal: cx.journal(), problem: output::complain, remark });
         let (name, output) = (self.plan.name.clone(), self.plan.output.clone());
         let supervisor = supervisor::start(self.plan.clone(), dir, cx.parent()?, self.lock.take(), &voice)
-            .inspect_err(|refusal| {
-                if matches!(refusal, Refusal::NotFound(_) | Refusal::CannotRun(_)) {
-                    _ = dir.notes().set(&name.file_name(), &FailedStart { at: clock::wall() });
-                }
-            })?;
+            .inspect_err(|_| self.note_failure(cx))?;
         tell(
             caller,
             &Ok(Started {

@@ -7,7 +7,7 @@ use super::{NUDGE, Seat, lender, nudge_next, occupant, ready_waiter, seize, take
 use crate::check::admission;
 use crate::check::deadlock::{self, Party};
 use crate::control::{send, stop};
-use crate::model::{Allowance, Blind, Count, JobId, PoolName, ProcessId, Quantity, Reading, Span, words};
+use crate::model::{Allowance, Blind, Count, JobId, PoolName, ProcessId, Quantity, Reading, Span};
 use crate::store::{Grip, Holder, Job, Pool, Registration, Ticket};
 use crate::sys::clock;
 use crate::sys::pidfd::Pidfd;
@@ -120,12 +120,7 @@ pub fn acquire(
         }
         if !has_spoken && waited > Span::secs(1) {
             has_spoken = true;
-            say(&format!(
-                "{}: waiting for one of {} in pool {}",
-                id.name,
-                words::count(taken(pool)?.len(), "slot"),
-                pool.name
-            ));
+            say(&format!("{}: waiting for a slot in pool {} ({} taken)", id.name, pool.name, taken(pool)?.len()));
         }
 
         let left = patience.most().filter(|_| !is_paused).map_or(TICK, |most| most - waited);
