@@ -79,7 +79,7 @@ pub fn spend_gaps(spend: &Spend, resource: Resource) -> Vec<Blind> {
     let mut gaps: Vec<Blind> = spend.gaps.iter().chain(unpriced).cloned().collect();
     if gaps.is_empty() {
         let fix = "it counts Claude Code, Codex and Gemini CLI; anything else can call `fleet spend`";
-        gaps.push(Blind::new(resource, "no agent's log has been found, and none has been declared").fix(fix));
+        gaps.push(Blind::new(resource, "no agent's log has been found, and nothing has been declared").fix(fix));
     }
     gaps
 }

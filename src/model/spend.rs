@@ -96,7 +96,7 @@ pub enum Means {
     PidFile,
     Arguments,
     OpenFile,
-    /// It began where the job works, and nothing outside the job could have begun it.
+    /// It began where and while an agent of the job's was running, and no other was seen there.
     Directory,
     /// There is no job: every log was counted.
     Logs,
@@ -140,7 +140,7 @@ pub struct Spend {
     pub parts: Vec<Part>,
     /// Why there may be more tokens, and so more cost.
     pub gaps: Vec<Blind>,
-    /// The models whose tokens have no price.
+    /// Why some tokens have no price.
     pub unpriced: Vec<Blind>,
     /// Sub-agents that have a log of their own.
     pub subagents: u64,

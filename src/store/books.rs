@@ -1,6 +1,6 @@
 //! A job's accounts: what its agents' logs said, what its helpers declared, and whose sessions are whose.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::fs::MetadataExt;
 
@@ -97,6 +97,8 @@ pub struct Declaration {
 pub struct Declared {
     offset: u64,
     sums: BTreeMap<(String, Option<String>), Part>,
+    /// The helpers that have declared tokens without a cost.
+    unpriced: BTreeSet<String>,
     damage: Option<Blind>,
 }
 
@@ -130,6 +132,9 @@ impl Declared {
     fn add(&mut self, Declaration { helper, model, tokens, cost_usd }: Declaration) {
         let empty =
             Part { helper: helper.clone(), model: model.clone(), means: Means::Declared, tokens: None, cost_usd: None };
+        if cost_usd.is_none() && tokens.is_some_and(|Count(count)| count > 0) {
+            self.unpriced.insert(helper.clone());
+        }
         let sum = self.sums.entry((helper, model)).or_insert(empty);
         sum.tokens = sum
             .tokens
@@ -137,6 +142,11 @@ impl Declared {
             .chain(tokens.map(|Count(count)| Tokens::new([0, 0, 0, 0, count])))
             .reduce(|a, b| a + b);
         sum.cost_usd = sum.cost_usd.into_iter().chain(cost_usd).reduce(|a, b| a + b);
+    }
+
+    pub fn unpriced(&self) -> impl Iterator<Item = Blind> {
+        let gap = |helper| Blind::new(helper, "it declared tokens without their cost");
+        self.unpriced.iter().map(move |helper| gap(helper).fix("give `fleet spend` a --cost too, even if it is 0"))
     }
 
     pub fn parts(&self) -> impl Iterator<Item = Part> {

@@ -32,9 +32,7 @@ fn an_agent_that_spends_through_sub_agents_is_stopped_at_its_ceiling() {
             (&json!(2), &json!("pid-file"), &json!(["cost"]))
         );
         assert_eq!(run["cost_usd"], w.json("budget --logs", 0)["runs"][0]["cost_usd"]);
-        w.fleet("budget night --max-cost 1000")
-            .success()
-            .stdout(contains("of $1000.00  [#---------]").and(contains("/h")));
+        w.fleet("budget night --max-cost 1000").success().stdout(contains("of $1000.00  [#---------]"));
     });
 }
 
@@ -191,9 +189,47 @@ fn logs_are_totalled_with_no_job() {
         let run = &w.json("budget --logs --since 1h", 0)["runs"][0];
         assert_eq!((tokens(run), &run["cost_usd"]), (Some(400_000), &json!(0.6 + 0.5 + 0.125)));
         assert_eq!(tokens(&w.json("budget --logs .codex .gemini", 0)["runs"][0]), Some(200_000));
+        w.fleet("budget --logs --since 1h").stdout(contains("400k/h"));
         w.json("budget --logs --max-tokens 300k", 1);
         w.json("budget --logs nowhere", 3);
         w.let_a_worker_tick(110);
         assert_eq!(tokens(&w.json("budget --logs --since 1s", 0)["runs"][0]), Some(0));
     });
+}
+
+#[test]
+fn tokens_declared_without_a_cost_are_not_free() {
+    isolated(|w| {
+        w.fleet("run --name night --max-cost 1 -- sh -c 'fleet spend --cost 0.1; fleet spend --tokens 50M'").success();
+        let run = &w.json("budget night", 3)["runs"][0];
+        assert_eq!((&run["cost_usd"], &run["lower_bound"]), (&json!(0.1), &json!(true)));
+        assert!(run["cost_usd_per_hour"].is_null(), "{run}");
+        w.json("budget night --max-cost unlimited --max-tokens 60M", 0);
+        w.fleet("run --max-cost 1 true").stderr(contains("--max-cost cannot be measured: no agent's log"));
+    });
+}
+
+#[test]
+fn a_log_in_an_unknown_format_is_not_free() {
+    let claude = |message| json!({"type": "assistant", "timestamp": "2026-01-02T10:00:00Z", "message": message});
+    let renamed = json!({"prompt_tokens": 9_000_000});
+    let codex = |kind, payload| json!({"type": kind, "payload": payload});
+    let logs = [
+        ("a.jsonl", json!({"foo": 1})),
+        ("a.jsonl", claude(json!({"id": "m", "usage": renamed}))),
+        ("a.jsonl", claude(json!({"id": "m", "usage": {"prompt_tokens": 9, "output_tokens": 0}}))),
+        ("a.jsonl", claude(json!({"id": "m", "consumption": renamed}))),
+        ("rollout-a.jsonl", json!({"foo": 1})),
+        ("rollout-a.jsonl", codex("token_usage_record", json!({"usage": renamed}))),
+        ("rollout-a.jsonl", codex("event_msg", json!({"type": "token_count", "info": renamed}))),
+        ("chats/a.json", json!({"foo": 1})),
+        ("chats/a.jsonl", json!({"type": "gemini", "tokens": renamed})),
+    ];
+    let (w, _) = World::fake();
+    for (index, (name, line)) in logs.iter().enumerate() {
+        w.write(&format!("{index}/{name}"), format!("{line}\n"));
+        w.json(&format!("budget --logs {index} --max-cost 1"), 3);
+    }
+    w.write("quiet/a.jsonl", "{\"type\":\"summary\"}\n");
+    assert_eq!(w.json("budget --logs quiet --max-cost 1", 0)["runs"][0]["spenders"][0]["helper"], "no agent");
 }

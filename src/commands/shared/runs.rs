@@ -6,6 +6,9 @@ use crate::check::budget::{self, Comparison};
 use crate::model::{Answer, Ceilings, Count, Dollars, Method, Part, Quantity, Resource, Span, Spend, Tokens, words};
 use crate::store::{Ending, Job, Phase, Run, Totals};
 
+/// Over less time than this, a rate says nothing about an hour.
+const SHORTEST_BURN: Span = Span::secs(10);
+
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RunState {
@@ -84,7 +87,7 @@ impl RunRow {
     pub fn new(name: String, state: RunState, ownership: Option<Method>, totals: &Totals, ceilings: Ceilings) -> Self {
         let (comparisons, spend) = (budget::compare(totals, &ceilings), totals.spend.clone());
         let hourly = |amount: f64| {
-            totals.wall.exact().filter(|wall| wall.amount() > 0.0).map(|wall| amount * 3600.0 / wall.amount())
+            totals.wall.exact().filter(|wall| *wall >= SHORTEST_BURN).map(|wall| amount * 3600.0 / wall.amount())
         };
         let over = comparisons.iter().filter(|it| it.within == Answer::No).map(|it| it.resource);
         Self {

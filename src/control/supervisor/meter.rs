@@ -177,8 +177,10 @@ impl Supervisor<'_> {
             (Answer::Yes, _) => self.meter.reported.retain(|&reported| reported != resource),
             (Answer::Unknown, _) => {
                 let gap = gaps.into_iter().next().unwrap_or_else(|| Blind::new(resource, "it could not be read"));
-                unmeasured.push(Blind { what: flag.to_owned(), why: gap.to_string(), fix: gap.fix.clone() });
-                self.cannot_tell(&format!("{flag} cannot be measured"), gap);
+                // The flag already names the resource.
+                let why = if gap.what == resource.to_string() { gap.why.clone() } else { gap.to_string() };
+                unmeasured.push(Blind { what: flag.to_owned(), why: why.clone(), fix: gap.fix });
+                self.cannot_tell(&format!("{flag} cannot be measured"), why);
             }
             (Answer::No, OnLimit::Stop) => {
                 self.end(Ending::Limit(resource), format!("{}, so it was stopped", comparison.overrun()))
@@ -204,7 +206,7 @@ impl Supervisor<'_> {
         }
     }
 
-    pub(super) fn cannot_tell(&mut self, effect: &str, cause: Blind) {
+    pub(super) fn cannot_tell(&mut self, effect: &str, cause: impl std::fmt::Display) {
         if !self.meter.complaints.iter().any(|said| said == effect) {
             self.meter.complaints.push(effect.to_owned());
             self.report("supervise", Answer::Unknown, format!("{effect}: {cause}"));

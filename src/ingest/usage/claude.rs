@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::log::{self, Damaged, Header, Log, Response, Text, Tier, text};
 use crate::model::hash;
 
-pub(super) const NEEDLES: &[&str] = &["\"usage\""];
+pub(super) const NEEDLES: &[&str] = &["\"usage\"", "\"assistant\""];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
@@ -96,18 +96,24 @@ pub(super) fn header(path: &Path) -> Header {
 pub(super) fn take(log: &mut Log, bytes: &[u8]) -> Result<(), Damaged> {
     let Some(line) = log::parse::<Line>(bytes, &["assistant"])? else { return Ok(()) };
     let (header, at) = (&mut log.header, log::time(&line.timestamp));
-    header.began = header.began.or(at);
+    header.began = header.began.or(at.filter(|_| line.r#type.is_some()));
     if header.cwd.is_none() || header.session.is_none() {
         header.cwd = text(&line.cwd).map(str::to_owned);
         header.session = header.session.take().or(text(&line.session_id).map(str::to_owned));
         header.interactive = text(&line.entrypoint).is_some_and(|entrypoint| !entrypoint.starts_with("sdk"));
     }
 
-    let Some(Message { id, model, stop_reason, usage: Some(usage) }) = &line.message else { return Ok(()) };
-    let model = text(model).unwrap_or_default();
-    if text(&line.r#type).is_some_and(|kind| kind != "assistant") || model == "<synthetic>" {
+    let kind = text(&line.r#type);
+    log.has_preamble |=
+        kind.is_some() && line.session_id.is_some() || matches!(kind, Some("summary" | "file-history-snapshot"));
+
+    let model = line.message.as_ref().and_then(|message| text(&message.model)).unwrap_or_default();
+    if kind.is_some_and(|kind| kind != "assistant") || model == "<synthetic>" {
         return Ok(());
     }
+    let Some(Message { id, stop_reason, usage: Some(usage), .. }) = &line.message else {
+        return kind.map_or(Ok(()), |_| Err(Damaged));
+    };
     let tokens = usage.tokens();
     let id = text(id).or(text(&line.request_id)).or(text(&line.uuid)).map_or(bytes, str::as_bytes);
     // A gateway that drops request ids may also reuse message ids. What was sent tells those apart.
@@ -145,5 +151,6 @@ pub(super) fn take(log: &mut Log, bytes: &[u8]) -> Result<(), Damaged> {
             log.record(hash([key, index as u64].map(u64::to_le_bytes)), own, extra);
         }
     }
-    Ok(())
+    // Every version has written both of these.
+    usage.input_tokens.and(usage.output_tokens).map(drop).ok_or(Damaged)
 }

@@ -89,6 +89,12 @@ pub(super) fn take(log: &mut Log, bytes: &[u8]) -> Result<(), Damaged> {
     let is_own = ordinal.is_none_or(|ordinal| ordinal >= log.codex.first_own);
     let response =
         Response { at: at.map(|at| at.as_millisecond()), tier: log.codex.tier, finished: true, ..Response::default() };
+    let counts = match (text(&r#type), text(&payload.r#type), &payload.info) {
+        (Some("token_usage_record"), ..) => Some(payload.usage),
+        (Some("event_msg"), Some("token_count"), Some(info)) => Some(info.last_token_usage.or(info.total_token_usage)),
+        _ => None,
+    };
+    let is_legible = counts.is_none_or(|usage| usage.is_some_and(|usage| usage.input_tokens.is_some()));
     let counted = match (text(&r#type), text(&payload.r#type)) {
         // A second one is a copy of the parent's.
         (Some("session_meta"), _) if log.header.thread.is_none() => {
@@ -122,7 +128,7 @@ pub(super) fn take(log: &mut Log, bytes: &[u8]) -> Result<(), Damaged> {
     if let Some((key, response)) = counted.filter(|(_, response)| is_own && response.tokens != [0; 5]) {
         log.record(key, &log.codex.model.clone(), response);
     }
-    Ok(())
+    if is_legible { Ok(()) } else { Err(Damaged) }
 }
 
 fn introduce(log: &mut Log, meta: &Payload) {

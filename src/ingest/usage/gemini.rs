@@ -49,13 +49,15 @@ pub(super) fn take(log: &mut Log, bytes: &[u8]) -> Result<(), Damaged> {
     header.session = header.session.take().or(text(&entry.session_id).map(str::to_owned));
     header.cwd_hash = header.cwd_hash.take().or(text(&entry.project_hash).map(str::to_owned));
     header.began = header.began.or(log::time(&entry.start_time));
-    record(log, &entry);
-    Ok(())
+    log.has_preamble |= entry.session_id.is_some();
+    record(log, &entry)
 }
 
-fn record(log: &mut Log, entry: &Entry) {
-    entry.messages.iter().flatten().chain(entry.set.as_deref()).for_each(|inner| record(log, inner));
-    let (Some("gemini"), Some(used)) = (text(&entry.r#type), &entry.tokens) else { return };
+fn record(log: &mut Log, entry: &Entry) -> Result<(), Damaged> {
+    let inner = entry.messages.iter().flatten().chain(entry.set.as_deref());
+    let damaged = inner.filter(|inner| record(log, inner).is_err()).count();
+    let within = if damaged == 0 { Ok(()) } else { Err(Damaged) };
+    let (Some("gemini"), Some(used)) = (text(&entry.r#type), &entry.tokens) else { return within };
     let [input, output, cached, thoughts, tool] =
         [used.input, used.output, used.cached, used.thoughts, used.tool].map(|count| count.unwrap_or(0));
     let tokens = [input.saturating_sub(cached).saturating_add(tool), output.saturating_add(thoughts), 0, 0, cached];
@@ -66,4 +68,5 @@ fn record(log: &mut Log, entry: &Entry) {
         text(&entry.model).unwrap_or_default(),
         Response { at, tokens, finished: true, ..Response::default() },
     );
+    used.input.ok_or(Damaged).and(within)
 }

@@ -182,12 +182,15 @@ impl Ledger {
         spend.parts.sort_by(|a, b| (&a.helper, &a.model).cmp(&(&b.helper, &b.model)));
         // A log with nothing in it yet is still a source, and says that nothing was spent.
         if let (true, Some((_, log, Charge { means, .. }))) = (spend.parts.is_empty(), charged.first()) {
-            spend.parts.push(Part::nothing(helper(log), *means));
+            let who = if *means == Means::Logs { "no agent".to_owned() } else { helper(log) };
+            spend.parts.push(Part::nothing(who, *means));
         }
         let damaged = charged.iter().filter(|(_, log, _)| log.damaged > 0);
         spend.gaps.extend(damaged.map(|(path, log, _)| {
             Blind::new(path, format!("{} could not be read", words::count(log.damaged as usize, "line")))
         }));
+        let unrecognised = charged.iter().filter(|(_, log, _)| log.damaged == 0 && log.is_unrecognised());
+        spend.gaps.extend(unrecognised.map(|(path, ..)| Blind::new(path, "it is not in a format that fleet knows")));
         spend.unpriced.extend(unpriced.into_iter().map(|(model, is_listed)| {
             let what = if is_listed { "no price for its faster tier" } else { "no price" };
             Blind::new(model, format!("it has {what} in the table of {}", prices.date))

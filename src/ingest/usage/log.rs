@@ -1,7 +1,7 @@
 //! One log file, read from where the last reading stopped.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
-use super::{Agent, Session, claude, codex, gemini};
+use super::{Agent, Session, claude, codex, gemini, open_regular};
 use crate::ingest::chunks::{Chunk, Chunks, Failure};
 use crate::model::hash;
 
@@ -98,6 +98,9 @@ pub struct Log {
     pub(super) codex: codex::Memory,
     /// Finished lines that may have held usage and could not be read.
     pub(super) damaged: u64,
+    /// Whether it has a line that the agent is known to write before any that has a time.
+    #[serde(default)]
+    pub(super) has_preamble: bool,
     cursor: Cursor,
 }
 
@@ -124,7 +127,7 @@ impl Log {
             Agent::Gemini => gemini::header(path),
         };
         let (models, responses, codex, cursor) = Default::default();
-        Self { agent, header, models, responses, codex, damaged: 0, cursor }
+        Self { agent, header, models, responses, codex, damaged: 0, has_preamble: false, cursor }
     }
 
     /// A log's header, from no more than its first lines.
@@ -133,7 +136,7 @@ impl Log {
         if is_document(path) {
             log.catch_up(path)?;
         }
-        for line in BufReader::new(File::open(path)?).split(b'\n').take(50) {
+        for line in BufReader::new(open_regular(path)?).split(b'\n').take(50) {
             if log.knows_itself() {
                 break;
             }
@@ -150,6 +153,12 @@ impl Log {
         self.header.began.is_some() && (self.header.cwd.is_some() || self.header.cwd_hash.is_some())
     }
 
+    /// Whether it has lines, and none of them is of a known shape.
+    pub(super) fn is_unrecognised(&self) -> bool {
+        let is_known = self.has_preamble || self.header.began.is_some() || !self.responses.is_empty();
+        self.cursor.offset > 0 && !is_known
+    }
+
     /// Whether the file may have more to read.
     pub(super) fn is_behind(&self, file: &std::fs::Metadata) -> bool {
         (file.ino(), file.len(), modified(file)) != (self.cursor.inode, self.cursor.length, self.cursor.modified)
@@ -157,7 +166,7 @@ impl Log {
 
     /// Reads what is new. A file that has been replaced is read again, which counts nothing twice.
     pub(super) fn catch_up(&mut self, path: &Path) -> io::Result<()> {
-        let mut file = File::open(path)?;
+        let mut file = open_regular(path)?;
         let found = file.metadata()?;
         let is_same = found.ino() == self.cursor.inode
             && tail(&file, self.cursor.offset).is_ok_and(|tail| tail == self.cursor.tail);
@@ -166,7 +175,10 @@ impl Log {
             self.codex.rewind();
         }
         if is_document(path) {
-            self.damaged = u64::from(self.take_line(&std::fs::read(path)?).is_err());
+            let mut document = Vec::new();
+            file.read_to_end(&mut document)?;
+            self.damaged = u64::from(self.take_line(&document).is_err());
+            self.cursor.offset = document.len() as u64;
         } else {
             while self.read_lines(&mut file)? {}
         }

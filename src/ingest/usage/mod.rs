@@ -1,7 +1,8 @@
 //! What coding agents have spent, read from their own logs.
 //!
-//! The formats are internal and change often, so every field is optional and unknown lines are
-//! passed over. Decisions rest on parsed structure: a tool's output can hold any text at all.
+//! The formats are internal and change often, so unknown lines and fields are passed over, but a
+//! response whose counts cannot be found is a gap. Decisions rest on parsed structure: a tool's
+//! output can hold any text at all.
 
 mod claude;
 mod codex;
@@ -10,6 +11,7 @@ mod ledger;
 mod log;
 mod places;
 mod prices;
+mod regular;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +19,7 @@ pub use ledger::{Charge, Ledger};
 pub use log::{Header, Log};
 pub use places::{Homes, Shelf, all_logs};
 pub use prices::Prices;
+pub use regular::open_regular;
 
 /// An agent whose logs can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

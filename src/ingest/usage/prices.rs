@@ -44,7 +44,7 @@ impl Prices {
     pub fn load(own: Option<&Path>) -> Reading<Self> {
         let mut prices: Self = toml::from_str(include_str!("prices.toml")).expect("the built-in prices are tested");
         if let Some(path) = own {
-            let text = std::fs::File::open(path)
+            let text = super::open_regular(path)
                 .and_then(crate::ingest::text_of)
                 .map_err(|error| Blind::io("read", path, error))?;
             let line =

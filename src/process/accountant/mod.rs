@@ -99,6 +99,7 @@ impl Accountant {
         self.logged = Some(spend.clone());
         spend.gaps.extend(self.declared.catch_up(job).err());
         spend.parts.extend(self.declared.parts());
+        spend.unpriced.extend(self.declared.unpriced());
         spend.gaps.extend(self.unlogged_agents());
         spend.gaps.extend(self.books.gaps.iter().chain(&self.gaps).cloned().chain(self.shelf.gaps.drain(..)));
         spend.sort();
