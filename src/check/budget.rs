@@ -76,7 +76,7 @@ pub fn compare_spend(spend: &Spend, ceilings: &Ceilings) -> [Comparison; 2] {
 /// Why tokens or cost is not known exactly.
 pub fn spend_gaps(spend: &Spend, resource: Resource) -> Vec<Blind> {
     let unpriced = spend.unpriced.iter().filter(|_| resource == Resource::Cost);
-    let mut gaps: Vec<Blind> = spend.gaps.iter().chain(unpriced).cloned().collect();
+    let mut gaps: Vec<Blind> = unpriced.chain(&spend.gaps).cloned().collect();
     if gaps.is_empty() {
         let fix = "it counts Claude Code, Codex and Gemini CLI; anything else can call `fleet spend`";
         gaps.push(Blind::new(resource, "no agent's log has been found, and nothing has been declared").fix(fix));

@@ -186,7 +186,7 @@ impl Display for Count {
             100_000..1_000_000 => write!(f, "{}k", self.0 / 1000),
             1_000_000..10_000_000 => write!(f, "{}M", (self.0 / 1000) as f64 / 1000.0),
             10_000_000..1_000_000_000 => write!(f, "{}M", (self.0 / 100_000) as f64 / 10.0),
-            _ => write!(f, "{}B", (self.0 / 1_000_000) as f64 / 1000.0),
+            _ => write!(f, "{}G", (self.0 / 1_000_000) as f64 / 1000.0),
         }
     }
 }
@@ -231,7 +231,7 @@ mod tests {
             assert_eq!(Count::parse(text), Ok(Count(count)), "{text}");
         }
         assert!(Count::parse("1.5").is_err());
-        for text in ["99999", "250k", "1M", "1.25M", "20.5M", "2B", "2.001B"] {
+        for text in ["99999", "250k", "1M", "1.25M", "20.5M", "2G", "2.001G"] {
             assert_eq!(Count::parse(text).unwrap().to_string(), text);
         }
     }

@@ -7,9 +7,9 @@ use std::os::unix::fs::MetadataExt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Job, Note, StateDir, Tie, file, key_for};
+use super::{Event, Job, Note, Sightings, StateDir, Tie, file, key_for};
 use crate::ingest::usage::{Ledger, Session};
-use crate::model::{Blind, Count, Dollars, JobId, Means, Part, ProcessId, Reading, Tokens};
+use crate::model::{Blind, Count, Dollars, JobId, Means, Part, Reading, Tokens};
 
 const BOOKS: &str = "books.json";
 const DECLARED: &str = "spend.jsonl";
@@ -22,8 +22,14 @@ pub struct Books {
     pub gaps: Vec<Blind>,
     /// Sessions that an outsider has taken over, and when.
     released: Vec<(Session, Timestamp)>,
-    #[serde(skip)]
-    ties: Vec<(ProcessId, Session)>,
+    #[serde(default)]
+    pub sightings: Sightings,
+    /// Sessions that have been seen to be an outsider's.
+    #[serde(default)]
+    pub foreign: BTreeSet<Session>,
+    /// Sessions that a member and an outsider could each have begun.
+    #[serde(default)]
+    pub contested: Vec<(Session, Blind)>,
     /// Which saved copy was last read or written.
     #[serde(skip)]
     version: Option<(u64, i64)>,
@@ -46,6 +52,9 @@ impl Books {
         });
         let Some(saved) = saved else { return Ok(false) };
         self.ledger.absorb(saved.ledger);
+        self.sightings.absorb(saved.sightings);
+        self.foreign.extend(saved.foreign);
+        saved.contested.into_iter().for_each(|(session, gap)| _ = self.contest(&session, gap));
         let gaps: Vec<Blind> = saved.gaps.into_iter().filter(|gap| !self.gaps.contains(gap)).collect();
         let released: Vec<_> =
             saved.released.into_iter().filter(|(session, _)| self.released(session).is_none()).collect();
@@ -71,15 +80,20 @@ impl Books {
         is_news
     }
 
-    /// Notes that a process has had a session. It keeps every one, since a pid file can go stale.
-    pub fn tie(&mut self, process: ProcessId, session: &Session) {
-        if !self.ties.iter().any(|(id, tied)| *id == process && tied == session) {
-            self.ties.push((process, session.clone()));
-        }
+    /// Whether a session that was taken to be the job's has turned out never to have been.
+    pub fn was_mistaken(&self, session: &Session) -> bool {
+        self.released(session) == Some(Timestamp::UNIX_EPOCH)
     }
 
-    pub fn tied_to(&self, process: ProcessId) -> Vec<Session> {
-        self.ties.iter().filter(|(id, _)| *id == process).map(|(_, session)| session.clone()).collect()
+    pub fn is_contested(&self, session: &Session) -> bool {
+        self.contested.iter().any(|(contested, _)| contested == session)
+    }
+
+    /// Says whether that is news.
+    pub fn contest(&mut self, session: &Session, gap: Blind) -> bool {
+        let is_news = !self.is_contested(session);
+        self.contested.extend(is_news.then(|| (session.clone(), gap)));
+        is_news
     }
 }
 

@@ -18,6 +18,7 @@ mod pool;
 mod record;
 mod registry;
 mod runs;
+mod sightings;
 mod switch;
 
 pub use books::{Books, Declaration, Declared};
@@ -32,4 +33,5 @@ pub use notes::{Note, key_for};
 pub use pool::{Grip, Holder, Pool, Slot, SubAgent, Terms, Ticket, is_shim_directory};
 pub use record::{Phase, Record};
 pub use runs::{Ending, Run, Totals};
+pub use sightings::{Sighting, Sightings};
 pub use switch::{Mode, Pause, Switch};

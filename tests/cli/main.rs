@@ -1,6 +1,7 @@
 //! The `fleet` binary against real processes, each test in a PID namespace of its own, and against
 //! made-up process tables. `support` explains both.
 
+mod attribution;
 mod budget;
 mod config;
 mod ensure;

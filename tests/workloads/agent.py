@@ -3,7 +3,8 @@
 
 Its arguments are steps. `reply` and `sub=NAME` each log a response of 100,000 input tokens, in the
 main thread and in a sub-agent. `pidfile` announces it as Claude Code does, `id=ID` picks its session,
-`say=FILE` writes that file, `until=FILE` waits for one, and `loop` spends through sub-agents for a minute.
+`say=FILE` writes that file, `until=FILE` waits for one, `start=COMMAND` runs that as a child, and `loop`
+spends through sub-agents for a minute.
 """
 import datetime, hashlib, json, os, re, sys, time, uuid
 
@@ -50,6 +51,8 @@ for step, _, value in (step.partition("=") for step in steps):
         reply(value or None)
     elif step == "say":
         append(f"{home}/{value}", os.getpid())
+    elif step == "start":
+        os.spawnvp(os.P_NOWAIT, value.split()[0], value.split())
     elif step == "until":
         while not os.path.exists(f"{home}/{value}"):
             time.sleep(0.02)

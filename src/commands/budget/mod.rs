@@ -141,7 +141,11 @@ fn measure(Unit { name, job, census, .. }: Unit, given: CeilingArgs, gaps: &mut 
     gaps.extend(census.cpu_gap().map(|gap| Blind { what: format!("{name}: {}", gap.what), ..gap }));
     let Some(mut job) = job else {
         let wall = census.members.first().map_or(Bounds::UNKNOWN, |root| Bounds::exactly(root.stat.age()));
-        let totals = Totals { wall, cpu: census.cpu, processes: census.count(), ..Totals::unknown() };
+        let spend = match cx.settings() {
+            Ok(settings) => Accountant::of_tree(&census, settings.prices.clone()),
+            Err(cause) => Spend { gaps: vec![cause], ..Spend::default() },
+        };
+        let totals = Totals { wall, cpu: census.cpu, processes: census.count(), spend, ..Totals::unknown() };
         return Row::new(
             RunRow::new(name, RunState::Running, Some(census.method), &totals, given.over(Ceilings::default())),
             gaps,

@@ -3,7 +3,6 @@
 use super::{Course, Supervisor, output};
 use crate::control::pool::Seat;
 use crate::model::{Bounds, Quantity, Reading, Resource, Span};
-use crate::process::Census;
 use crate::store::{Ending, Entry, Registration, Run, Stamp, Totals};
 use crate::sys::children::{self, Status};
 use crate::sys::clock;
@@ -35,7 +34,7 @@ impl Supervisor<'_> {
         while let Some((signal, sender)) = self.inbox.next(Span::ZERO) {
             self.hear_late(signal, sender);
         }
-        self.keep_accounts(Some(&Census::blank(self.method())));
+        self.close_accounts();
         if !matches!(self.ending, Some((Ending::Limit(Resource::Tokens | Resource::Cost | Resource::Helpers), _))) {
             self.check_accounts(true);
         }

@@ -1,25 +1,22 @@
 //! Tying sessions to processes: by pid file, by arguments and by open files.
 
+use std::collections::HashSet;
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::Accountant;
-use crate::ingest::usage::{Agent, Homes, Log, Session};
-use crate::model::{Blind, Means, Pid, ProcessId};
-use crate::process::{Census, Process, describe};
-use crate::store::Job;
+use super::subject::Subject;
+use crate::ingest::usage::{Agent, Homes, Log, Session, open_regular};
+use crate::model::{Blind, Means, Pid};
+use crate::process::{Census, Process, Program, describe};
+use crate::store::{Job, Sighting};
 use crate::sys::bounded;
 use crate::sys::procfs::{PATIENCE, Procfs, Stat};
 
-/// An agent among the members. A wrapper and the child that it launches are one.
-pub(super) struct LiveAgent {
-    pub(super) agent: Agent,
-    pub(super) ids: Vec<ProcessId>,
-    pub(super) cwd: Option<PathBuf>,
-    pub(super) sessions: Vec<Session>,
-}
+const LONGEST_PID_FILE: u64 = 1 << 20;
 
 /// Claude Code keeps one of these for as long as it runs.
 #[derive(Deserialize)]
@@ -34,44 +31,43 @@ struct PidFile {
 }
 
 impl PidFile {
+    /// Nothing, if it is only half written.
+    fn read(path: &Path) -> io::Result<Option<Self>> {
+        let mut bytes = Vec::new();
+        open_regular(path)?.take(LONGEST_PID_FILE).read_to_end(&mut bytes)?;
+        Ok(serde_json::from_slice(&bytes).ok())
+    }
+
     fn describes(&self, stat: &Stat) -> bool {
         let ticks = self.proc_start.as_ref().and_then(|start| start.as_u64().or_else(|| start.as_str()?.parse().ok()));
-        let born = Timestamp::now().as_millisecond() - stat.age().0.as_millis() as i64;
+        let born = birth(stat).as_millisecond();
         ticks.map_or(self.started_at.is_none_or(|started| started > born - 5000), |ticks| ticks == stat.id.ticks)
     }
 }
 
-impl Job {
-    /// Whether a process is a member, without taking a census.
-    pub(super) fn has_member(&self, procfs: &Procfs, stat: &Stat) -> bool {
-        procfs.ancestors(stat).map_while(Result::ok).any(|ancestor| ancestor.id == self.id.supervisor)
-            || self.is_lost() && crate::process::Ownership::of_job(self).census().pids().any(|pid| pid == stat.id.pid)
-    }
-}
-
 impl Accountant {
-    pub(super) fn claim(&mut self, job: &mut Job, session: Session, means: Means) {
+    pub(super) fn claim(&mut self, subject: &mut Subject, session: Session, means: Means) {
         if self.accept(session.clone(), means) {
-            _ = self.dir.claim(job, crate::store::Tie { session, means, log: None });
+            subject.publish(session, means);
         }
     }
 
-    /// A helper may live for only a moment, so this is all that is done at the first sign of one.
-    pub fn read_pid_files(&mut self, job: &mut Job) {
+    pub(super) fn take_pid_files(&mut self, subject: &mut Subject) {
         let Ok(procfs) = Procfs::get() else { return };
-        let files = self.doorsteps().filter_map(|directory| directory.read_dir().ok()).flatten().flatten();
-        let read = |path: PathBuf| serde_json::from_slice::<PidFile>(&std::fs::read(path).ok()?).ok();
-        let files: Vec<PidFile> = files
-            .map(|entry| entry.path())
-            .filter(|path| path.extension().is_some_and(|it| it == "json"))
-            .filter_map(read)
-            .collect();
-        for file in files {
+        let entries = self.doorsteps().filter_map(|directory| directory.read_dir().ok()).flatten().flatten();
+        let paths = entries.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|it| it == "json"));
+        for path in paths.collect::<Vec<_>>() {
+            let file = PidFile::read(&path).unwrap_or_else(|error| {
+                let gap = (error.kind() != ErrorKind::NotFound).then(|| Blind::io("read", &path, error));
+                self.gaps.extend(gap.filter(|gap| !self.gaps.contains(gap)));
+                None
+            });
+            let Some(file) = file else { continue };
             let Some(stat) = procfs.stat(file.pid).ok().filter(|stat| file.describes(stat)) else { continue };
             let session = Session { agent: Agent::Claude, id: file.session_id };
-            if job.has_member(procfs, &stat) {
-                self.books.tie(stat.id, &session);
-                self.claim(job, session, Means::PidFile);
+            if subject.has_member(procfs, &stat) {
+                self.sight(sighting(procfs, Agent::Claude, &stat, vec![session.clone()]));
+                self.claim(subject, session, Means::PidFile);
             } else if stat.is_alive() {
                 self.disown(session);
             }
@@ -80,19 +76,44 @@ impl Accountant {
 
     /// Notes that an outsider has a session. If it was the job's, the job pays for it no further.
     pub(super) fn disown(&mut self, session: Session) {
-        let is_in_use = self.agents.iter().any(|agent| agent.sessions.contains(&session));
-        // A session that was only taken to be the job's never was.
-        let since = self
-            .claims
-            .get(&session)
-            .map(|&means| if means == Means::Directory { Timestamp::UNIX_EPOCH } else { Timestamp::now() });
-        if since.is_some_and(|since| !is_in_use && self.books.release(&session, since)) {
+        let is_in_use = self.books.sightings.living().any(|agent| agent.sessions.contains(&session));
+        let since = match self.claims.get(&session) {
+            // A session that was only taken to be the job's never was.
+            Some(Means::Directory) => Some(Timestamp::UNIX_EPOCH),
+            Some(_) if !is_in_use => Some(Timestamp::now()),
+            _ => None,
+        };
+        if since.is_some_and(|since| self.books.release(&session, since)) {
             (self.logged, self.unsaved) = (None, true);
         }
-        self.foreign.insert(session);
+        self.unsaved |= self.books.foreign.insert(session) && self.is_busy();
     }
 
-    pub(super) fn inspect_members(&mut self, job: &mut Job, census: &Census) {
+    fn sight(&mut self, sighting: Sighting) {
+        self.places.extend(sighting.cwds.iter().map(PathBuf::from));
+        if self.books.sightings.note(sighting) {
+            self.note_news();
+        }
+    }
+
+    /// A job whose own command is an agent has had one, even if it ended before the first look.
+    pub fn note_command(&mut self, job: &Job, command: &Program) {
+        let (Ok(record), Some(agent)) = (&job.record, command.agent().and_then(Agent::named)) else { return };
+        if only_describes_itself(command) {
+            return;
+        }
+        // It may have been seen only as it exited, when it no longer had a directory.
+        let first = self.books.sightings.iter().filter(|known| known.agent == agent).min_by_key(|known| known.born);
+        let (cwds, born, seen) = (record.cwd.iter().cloned().collect(), record.started_exactly, Timestamp::now());
+        self.sight(match first {
+            Some(known) => Sighting { cwds, ..known.clone() },
+            None => {
+                Sighting { agent, ids: vec![job.id.supervisor], cwds, sessions: vec![], born, seen, gone: Some(seen) }
+            }
+        });
+    }
+
+    pub(super) fn inspect_members(&mut self, subject: &mut Subject, census: &Census) {
         let Ok(procfs) = Procfs::get() else { return };
         let is_shim = |process: &Process| {
             process
@@ -102,8 +123,9 @@ impl Accountant {
                 .get(1)
                 .is_some_and(|script| Path::new(script).parent().is_some_and(crate::store::is_shim_directory))
         };
-        let mut agents: Vec<LiveAgent> = Vec::new();
-        for process in describe(census.pids(), &mut Vec::new()).into_iter().filter(|process| !is_shim(process)) {
+        let (look, mut agents) = (Timestamp::now(), Vec::<Sighting>::new());
+        let may_spend = |process: &Process| !is_shim(process) && !only_describes_itself(&process.program);
+        for process in describe(census.pids(), &mut Vec::new()).into_iter().filter(may_spend) {
             let (Some(name), stat) = (process.program.agent(), process.stat) else { continue };
             let Some(agent) = Agent::named(name) else {
                 self.remember(
@@ -111,9 +133,8 @@ impl Accountant {
                 );
                 continue;
             };
-            let cwd = procfs.cwd(stat.voice).ok();
-            self.places.extend(cwd.clone());
-            if !self.agents.iter().any(|known| known.ids.contains(&stat.id)) {
+            let mut seen = sighting(procfs, agent, &stat, Vec::new());
+            if self.inspected.insert(stat.id) {
                 self.homes.extend(homes_of(procfs, stat.voice));
             }
             let mut found: Vec<(Session, Means)> =
@@ -122,52 +143,50 @@ impl Accountant {
                 _ = (!self.books.ledger.has(&path)).then(|| self.ledger().add(agent, &path));
                 (session, Means::OpenFile)
             }));
-            found.iter().for_each(|(session, _)| self.books.tie(stat.id, session));
-            found.into_iter().for_each(|(session, means)| self.claim(job, session, means));
+            seen.sessions.extend(found.iter().map(|(session, _)| session.clone()));
+            found.into_iter().for_each(|(session, means)| self.claim(subject, session, means));
 
-            let sessions = self.books.tied_to(stat.id);
-            match agents
-                .iter_mut()
-                .find(|outer| outer.agent == agent && outer.ids.iter().any(|id| Some(id.pid) == stat.parent))
-            {
-                Some(outer) => {
-                    outer.ids.push(stat.id);
-                    outer.sessions.extend(sessions);
-                }
-                None => agents.push(LiveAgent { agent, ids: vec![stat.id], cwd, sessions }),
+            let is_parent = |outer: &&Sighting| outer.agent == agent && Some(outer.ids[0].pid) == stat.parent;
+            seen.ids.extend(agents.iter().find(is_parent).map(|outer| outer.ids[0]));
+            // What an agent has forked and not yet replaced is not worth a record.
+            if seen.ids.len() == 1 || !stat.is_fork() {
+                agents.push(seen);
             }
         }
-        self.agents = agents;
+        agents.into_iter().for_each(|seen| self.sight(seen));
+        self.books.sightings.close_unseen(look, |id| census.members.iter().any(|member| member.stat.id == *id));
     }
 
-    /// A gap for each living agent beyond what the logs account for.
-    pub(super) fn unlogged_agents(&self) -> Vec<Blind> {
-        let logs = || self.books.ledger.logs().map(|(_, log)| log);
-        let has_log = |session: &Session| {
-            logs().any(|log| log.session().as_ref() == Some(session) || log.header.thread.as_ref() == Some(&session.id))
-        };
-        let is_logged = |live: &LiveAgent| {
-            let born =
-                crate::sys::clock::ago(crate::sys::clock::uptime() - crate::sys::clock::ticks(live.ids[0].ticks));
-            let is_current = |path: &Path| {
-                path.metadata()
-                    .and_then(|it| it.modified())
-                    .is_ok_and(|time| Timestamp::try_from(time).is_ok_and(|time| time >= born))
-            };
-            let is_charged = |(path, log): (&Path, &Log)| {
-                log.agent == live.agent && self.claim_on(log.agent, &log.header).is_some() && is_current(path)
-            };
-            // One with no session of its own on record is taken to have whichever log is being written.
-            live.sessions.iter().any(has_log) || live.sessions.is_empty() && self.books.ledger.logs().any(is_charged)
-        };
-        let gap = |live: &LiveAgent| {
-            Blind::new(
-                format_args!("{} (pid {})", live.agent.name(), live.ids[0].pid),
-                "it is running, and no log of its own has been found",
-            )
-        };
-        self.agents.iter().filter(|live| !is_logged(live)).map(gap).collect()
+    /// The agents, living or ended, beyond what the logs account for.
+    pub(super) fn unlogged_agents(&self) -> Vec<&Sighting> {
+        let headers = self.books.ledger.logs().map(|(_, log)| &log.header);
+        let logged: HashSet<&String> = headers.flat_map(|it| it.session.iter().chain(&it.thread)).collect();
+        let has_log = |session: &Session| logged.contains(&session.id) && !self.books.was_mistaken(session);
+        self.books.sightings.iter().filter(|agent| !agent.sessions.iter().any(has_log)).collect()
     }
+}
+
+pub(super) fn lacks_log(Sighting { agent, ids, gone, .. }: &Sighting) -> Blind {
+    match gone {
+        None => Blind::new(
+            format_args!("{} (pid {})", agent.name(), ids[0].pid),
+            "it is running, and no log of its own has been found",
+        ),
+        Some(_) => Blind::new(agent.name(), "one has ended, and no log of its own has been found"),
+    }
+}
+
+pub(super) fn birth(stat: &Stat) -> Timestamp {
+    Timestamp::now().checked_sub(stat.age().0).unwrap_or(Timestamp::MIN)
+}
+
+fn sighting(procfs: &Procfs, agent: Agent, stat: &Stat, sessions: Vec<Session>) -> Sighting {
+    let cwds = procfs.cwd(stat.voice).iter().map(|cwd| cwd.to_string_lossy().into_owned()).collect();
+    Sighting { agent, ids: vec![stat.id], cwds, sessions, born: birth(stat), seen: Timestamp::now(), gone: None }
+}
+
+fn only_describes_itself(program: &Program) -> bool {
+    matches!(program.arguments(), [only] if matches!(only.as_str(), "--version" | "-v" | "-V" | "--help" | "-h"))
 }
 
 /// An agent's homes are in its own environment, which need not be fleet's.

@@ -2,68 +2,121 @@
 
 mod attribution;
 mod discovery;
+mod inference;
+mod outsiders;
+mod subject;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use self::attribution::LiveAgent;
+use self::attribution::{birth, lacks_log};
+use self::subject::Subject;
 use super::Census;
 use crate::ingest::usage::{Agent, Charge, Header, Homes, Ledger, Log, Prices, Session, Shelf};
-use crate::model::{Blind, Gaps, Means, Reading, Spend};
-use crate::store::{Books, Declared, Job, Record, StateDir, Tie};
+use crate::model::{Blind, Gaps, Means, ProcessId, Reading, Spend};
+use crate::store::{Books, Declared, Job, StateDir, Tie};
+use crate::sys::clock;
+
+/// Of each kind. One is enough to make the total a bound.
+const MOST_GAPS: usize = 20;
+
+/// What is known of a run from its start.
+struct Terms {
+    /// In whole seconds.
+    started: Timestamp,
+    started_exactly: Timestamp,
+    prices: Option<PathBuf>,
+    expects_agents: bool,
+}
+
+impl Terms {
+    /// A time in whole seconds may have been rounded down.
+    fn is_during(&self, time: Timestamp) -> bool {
+        time >= self.started_exactly || time == self.started
+    }
+}
 
 pub struct Accountant {
-    dir: StateDir,
+    /// Absent for a tree.
+    dir: Option<StateDir>,
     books: Books,
     /// The last total of the logs, until they or the claims change.
     logged: Option<Spend>,
     prices: Option<Reading<Prices>>,
     declared: Declared,
-    record: Record,
+    terms: Terms,
     homes: Homes,
     /// The directories that the job is known to work in.
     places: BTreeSet<PathBuf>,
     claims: BTreeMap<Session, Means>,
-    /// Sessions that have been seen to be an outsider's.
-    foreign: BTreeSet<Session>,
+    /// Sessions whose owners may yet come to light.
+    doubts: BTreeMap<Session, Blind>,
+    /// Outsiders that have each been taken to own a session.
+    accounted_for: HashSet<ProcessId>,
     shelf: Shelf,
     /// Logs written during the run that are not known to be the job's.
     unclaimed: HashMap<PathBuf, (Agent, Header)>,
     /// Sessions whose logs have been searched for high and low.
     sought: BTreeSet<Session>,
-    agents: Vec<LiveAgent>,
+    /// Members whose environments have been read.
+    inspected: HashSet<ProcessId>,
     gaps: Vec<Blind>,
     unsaved: bool,
+    has_news: bool,
 }
 
 impl Accountant {
     pub fn open(dir: &StateDir, job: &Job) -> Reading<Self> {
         let record = job.record.clone()?;
-        Ok(Self {
-            dir: dir.clone(),
+        let terms = Terms {
+            started: record.started,
+            started_exactly: record.started_exactly,
+            prices: record.prices.map(PathBuf::from),
+            expects_agents: record.ceilings.limits_spend() || Agent::named(&record.program).is_some(),
+        };
+        let places = record.cwd.iter().map(PathBuf::from).collect();
+        Ok(Self { dir: Some(dir.clone()), homes: record.agent_homes, places, ..Self::new(terms) })
+    }
+
+    /// What processes that are in no job have spent since the first of them started.
+    pub fn of_tree(census: &Census, prices: Option<PathBuf>) -> Spend {
+        let Some(born) = census.members.iter().map(|member| birth(&member.stat)).min() else { return Spend::default() };
+        let terms = Terms { started: clock::whole_seconds(born), started_exactly: born, prices, expects_agents: false };
+        let (mut accountant, mut subject) = (Self::new(terms), Subject::Tree(census));
+        accountant.count(&mut subject, Some(census))
+    }
+
+    fn new(terms: Terms) -> Self {
+        Self {
+            dir: None,
             books: Books::default(),
             logged: None,
             prices: None,
             declared: Declared::default(),
-            homes: record.agent_homes.clone(),
-            places: record.cwd.iter().map(PathBuf::from).collect(),
-            record,
+            terms,
+            homes: Homes::default(),
+            places: BTreeSet::new(),
             claims: BTreeMap::new(),
-            foreign: BTreeSet::new(),
+            doubts: BTreeMap::new(),
+            accounted_for: HashSet::new(),
             shelf: Shelf::default(),
             unclaimed: HashMap::new(),
             sought: BTreeSet::new(),
-            agents: Vec::new(),
+            inspected: HashSet::new(),
             gaps: Vec::new(),
             unsaved: false,
-        })
+            has_news: false,
+        }
     }
 
-    /// Whether the job is known to use agents, or is expected to.
+    /// Whether the job is known to spend, or is expected to.
     pub fn is_busy(&self) -> bool {
-        !self.claims.is_empty() || !self.agents.is_empty() || self.record.ceilings.limits_spend()
+        self.terms.expects_agents
+            || !self.claims.is_empty()
+            || self.books.sightings.iter().next().is_some()
+            || self.declared.parts().next().is_some()
     }
 
     /// The directories in which an agent's start shows first.
@@ -71,8 +124,19 @@ impl Accountant {
         self.homes.of(Agent::Claude).map(|home| home.join("sessions"))
     }
 
+    /// A helper may live for only a moment, so this is all that is done at the first sign of one.
+    pub fn glimpse(&mut self, job: &mut Job, census: impl FnOnce() -> Option<Census>) {
+        let Some(dir) = self.dir.clone() else { return };
+        let mut subject = Subject::Job(&dir, job);
+        self.take_pid_files(&mut subject);
+        if let Some(census) = self.is_busy().then(census).flatten() {
+            self.inspect_members(&mut subject, &census);
+        }
+    }
+
     /// Looks for new sessions and new lines. With no census, the members are taken to be as they were.
     pub fn update(&mut self, job: &mut Job, census: Option<&Census>) -> Spend {
+        let Some(dir) = self.dir.clone() else { return Spend::default() };
         self.gaps.clear();
         self.absorb_saved(job);
         for Tie { session, means, log } in job.history.sessions.iter().cloned() {
@@ -83,11 +147,18 @@ impl Accountant {
             }
             self.accept(session, means);
         }
-        self.read_pid_files(job);
+        self.gaps.extend(self.declared.catch_up(job).err());
+        self.count(&mut Subject::Job(&dir, job), census)
+    }
+
+    fn count(&mut self, subject: &mut Subject, census: Option<&Census>) -> Spend {
+        // Members first, since their environments say where the pid files are.
         if let Some(census) = census {
-            self.inspect_members(job, census);
+            self.inspect_members(subject, census);
         }
-        self.discover(job);
+        self.take_pid_files(subject);
+        self.discover(subject);
+        self.pair_claimed();
         if self.books.ledger.catch_up(Timestamp::MIN) {
             (self.logged, self.unsaved) = (None, true);
         }
@@ -97,10 +168,11 @@ impl Accountant {
             logged => logged.unwrap_or_else(|| self.total()),
         };
         self.logged = Some(spend.clone());
-        spend.gaps.extend(self.declared.catch_up(job).err());
         spend.parts.extend(self.declared.parts());
         spend.unpriced.extend(self.declared.unpriced());
-        spend.gaps.extend(self.unlogged_agents());
+        spend.gaps.extend(self.unlogged_agents().into_iter().map(lacks_log));
+        spend.gaps.dedup();
+        spend.gaps.extend(self.unowned_sessions().into_iter().take(MOST_GAPS));
         spend.gaps.extend(self.books.gaps.iter().chain(&self.gaps).cloned().chain(self.shelf.gaps.drain(..)));
         spend.sort();
         spend
@@ -108,7 +180,17 @@ impl Accountant {
 
     /// Keeps what has been counted, for when the logs are gone.
     pub fn save(&mut self, job: &Job) -> Reading<()> {
+        self.has_news = false;
         if std::mem::take(&mut self.unsaved) { self.books.save(job) } else { Ok(()) }
+    }
+
+    /// Whether something unsaved was seen that no other reader could find out later.
+    pub fn has_news(&self) -> bool {
+        self.has_news
+    }
+
+    fn note_news(&mut self) {
+        (self.has_news, self.unsaved) = (true, true);
     }
 
     fn absorb_saved(&mut self, job: &Job) {
@@ -118,12 +200,12 @@ impl Accountant {
     }
 
     fn total(&mut self) -> Spend {
-        let prices = self.prices.take().unwrap_or_else(|| Prices::load(self.record.prices.as_deref().map(Path::new)));
+        let prices = self.prices.take().unwrap_or_else(|| Prices::load(self.terms.prices.as_deref()));
         let charge = |log: &Log| {
             let (session, means) = self.claim_on(log.agent, &log.header)?;
             Some(Charge {
                 means,
-                during: self.record.started_exactly..self.books.released(&session).unwrap_or(Timestamp::MAX),
+                during: self.terms.started_exactly..self.books.released(&session).unwrap_or(Timestamp::MAX),
             })
         };
         let spend = match &prices {
@@ -169,9 +251,9 @@ impl Accountant {
 
     /// Records a gap that stays after its cause has gone.
     fn remember(&mut self, gap: Blind) {
-        if !self.books.gaps.contains(&gap) && self.books.gaps.len() < 20 {
+        if !self.books.gaps.contains(&gap) && self.books.gaps.len() < MOST_GAPS {
             self.books.gaps.push(gap);
-            self.unsaved = true;
+            self.note_news();
         }
     }
 }

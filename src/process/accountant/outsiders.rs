@@ -1,0 +1,45 @@
+//! The agents that are running and are not members.
+
+use super::attribution::{open_logs, session_in};
+use super::subject::Subject;
+use crate::ingest::usage::{Agent, Session};
+use crate::model::ProcessId;
+use crate::process::scan::Scan;
+use crate::process::{Process, Program};
+use crate::sys::procfs::Procfs;
+
+pub(super) struct Outsider {
+    pub(super) agent: Agent,
+    pub(super) id: ProcessId,
+    pub(super) cwd: Option<String>,
+    pub(super) sessions: Vec<Session>,
+}
+
+/// All of them, unless some process could not be read.
+pub(super) fn outsiders(subject: &Subject) -> Option<Vec<Outsider>> {
+    let procfs = Procfs::get().ok()?;
+    let scan = Scan::all(procfs, |_, program: &Program| Agent::named(program.agent()?))
+        .ok()
+        .filter(|scan| scan.gaps.is_empty())?;
+    // Claude Code is never a wrapper, so one that starts another has a session of its own too.
+    let is_wrapper = |(process, agent): &(Process, Agent)| {
+        let is_wrapped = |(child, kind): &(Process, Agent)| {
+            kind == agent
+                && child.stat.parent == Some(process.stat.id.pid)
+                && !child.stat.is_fork()
+                && procfs.cwd(child.stat.voice).ok() == procfs.cwd(process.stat.voice).ok()
+        };
+        *agent != Agent::Claude && scan.found.iter().any(is_wrapped)
+    };
+    let describe = |(Process { stat, program, .. }, agent): &(Process, Agent)| {
+        let open = open_logs(procfs, *agent, stat.voice).into_iter().map(|(session, _)| session);
+        Outsider {
+            agent: *agent,
+            id: stat.id,
+            cwd: procfs.cwd(stat.voice).ok().map(|cwd| cwd.to_string_lossy().into_owned()),
+            sessions: open.chain(session_in(*agent, &program.command.argv)).collect(),
+        }
+    };
+    let is_outsider = |found: &&(Process, Agent)| !is_wrapper(found) && !subject.has_member(procfs, &found.0.stat);
+    Some(scan.found.iter().filter(is_outsider).map(describe).collect())
+}
