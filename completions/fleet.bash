@@ -22,6 +22,12 @@ _fleet() {
             fleet,budget)
                 cmd="fleet__subcmd__budget"
                 ;;
+            fleet,doctor)
+                cmd="fleet__subcmd__doctor"
+                ;;
+            fleet,drill)
+                cmd="fleet__subcmd__drill"
+                ;;
             fleet,ensure)
                 cmd="fleet__subcmd__ensure"
                 ;;
@@ -36,6 +42,9 @@ _fleet() {
                 ;;
             fleet,mem)
                 cmd="fleet__subcmd__mem"
+                ;;
+            fleet,note)
+                cmd="fleet__subcmd__note"
                 ;;
             fleet,pause)
                 cmd="fleet__subcmd__pause"
@@ -64,8 +73,14 @@ _fleet() {
             fleet,stalled)
                 cmd="fleet__subcmd__stalled"
                 ;;
+            fleet,status)
+                cmd="fleet__subcmd__status"
+                ;;
             fleet,stop)
                 cmd="fleet__subcmd__stop"
+                ;;
+            fleet,units)
+                cmd="fleet__subcmd__units"
                 ;;
             fleet,wait)
                 cmd="fleet__subcmd__wait"
@@ -89,14 +104,14 @@ _fleet() {
 
     case "${cmd}" in
         fleet)
-            opts="-q -h -V --json --format --quiet --color --reveal --dir --config --help --version ps mem pause resume budget stalled run stop recycle ensure wait gate beat spend pool hook log reset"
+            opts="-q -h -V --json --format --quiet --color --reveal --dir --config --help --version status ps mem pause resume budget stalled run stop recycle ensure wait gate beat spend pool hook drill doctor units note log reset"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -126,7 +141,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -160,7 +175,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -238,6 +253,74 @@ _fleet() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        fleet__subcmd__doctor)
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        fleet__subcmd__drill)
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --fallback --resume-fallback --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --fallback)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --resume-fallback)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         fleet__subcmd__ensure)
             opts="-q -h --json --format --quiet --color --reveal --dir --config --dry-run --program --user --ready --ready-timeout --name --cwd --env --output --report --leftovers --on-pause --beat --beat-on-output --on-silence --max-starts --cooldown --pool --wait --through --shim --max-time --max-cpu --max-procs --max-tokens --max-cost --max-helpers --max-mem --mem-for --on-limit --grace --detach --single --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -246,7 +329,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -388,7 +471,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -426,7 +509,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -449,14 +532,14 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__log)
-            opts="-q -h --json --format --quiet --color --reveal --dir --config --since --job --failed --output --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --since --job --failed --summary --follow --output --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -498,7 +581,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -552,15 +635,57 @@ _fleet() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        fleet__subcmd__pause)
-            opts="-q -h --json --format --quiet --color --reveal --dir --config --reason --drain --for --job --agents --help"
+        fleet__subcmd__note)
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --why --rejected --job --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --why)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rejected)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --job)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        fleet__subcmd__pause)
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --reason --drain --for --job --agents --until-idle --fallback --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -587,6 +712,10 @@ _fleet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --fallback)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -602,7 +731,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -632,7 +761,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -662,7 +791,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -716,7 +845,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -790,7 +919,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -813,14 +942,14 @@ _fleet() {
             return 0
             ;;
         fleet__subcmd__resume)
-            opts="-q -h --json --format --quiet --color --reveal --dir --config --job --force --help"
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --job --force --if-idle --fallback --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -839,6 +968,14 @@ _fleet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --if-idle)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --fallback)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -854,7 +991,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -980,7 +1117,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -1026,7 +1163,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -1068,7 +1205,7 @@ _fleet() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -1134,7 +1271,7 @@ _fleet() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -1208,7 +1345,7 @@ _fleet() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -1230,6 +1367,44 @@ _fleet() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        fleet__subcmd__status)
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --changes --every --watch --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --every)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --watch)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         fleet__subcmd__stop)
             opts="-q -h --json --format --quiet --color --reveal --dir --config --job --jobs --agents --pid --match --arg --user --cwd --others --allow-empty --grace --all --if-over --for --dry-run --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -1238,7 +1413,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -1296,6 +1471,40 @@ _fleet() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        fleet__subcmd__units)
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --out --system --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --out)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         fleet__subcmd__wait)
             opts="-q -h --json --format --quiet --color --reveal --dir --config --job --jobs --agents --pid --match --arg --user --cwd --others --allow-empty --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -1304,7 +1513,7 @@ _fleet() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
                     return 0
                     ;;
                 --color)

@@ -25,7 +25,9 @@ function __fish_fleet_using_subcommand
 end
 
 complete -c fleet -n "__fish_fleet_needs_command" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_needs_command" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -36,6 +38,7 @@ complete -c fleet -n "__fish_fleet_needs_command" -s q -l quiet -d 'Print only p
 complete -c fleet -n "__fish_fleet_needs_command" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_needs_command" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_needs_command" -s V -l version -d 'Print version'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "status" -d 'Is all well? Every check, on one screen'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "ps" -d 'Is it running?'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "mem" -d 'Is each job or application within its memory limit?'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "pause" -d 'Freeze every job, and let nothing start'
@@ -52,10 +55,32 @@ complete -c fleet -n "__fish_fleet_needs_command" -f -a "beat" -d 'Say, from ins
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "spend" -d 'Declare, from inside a job, tokens or dollars that no agent\'s log shows'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "pool" -d 'Cap how many jobs run at once, and show who holds and who waits'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "hook" -d 'Put Claude Code and its sub-agents under the job they run in'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "drill" -d 'Press the stop button for real, and put everything back'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "doctor" -d 'Can fleet see and act from here?'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "units" -d 'Write systemd units for the stop button and the scheduled checks'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "note" -d 'Record a decision in the journal'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "log" -d 'Show what every action did'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "reset" -d 'Clear a name\'s restart fuse, its hold after a stop, or its loss'
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l every -d 'Say that this check is scheduled this often, so that its silence is a finding; `unlimited` retires it' -r
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l watch -d 'Show it again and again, this often' -r
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand status" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l changes -d 'Print only if the findings differ from those of the last such call. It counts as a scheduled check'
+complete -c fleet -n "__fish_fleet_using_subcommand status" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand ps" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand ps" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -78,7 +103,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand ps" -l pids -d 'Print only p
 complete -c fleet -n "__fish_fleet_using_subcommand ps" -l why -d 'Say why each process matched, and which near misses did not'
 complete -c fleet -n "__fish_fleet_using_subcommand ps" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand mem" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand mem" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -101,7 +128,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand mem" -l others -d 'Leave out
 complete -c fleet -n "__fish_fleet_using_subcommand mem" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
 complete -c fleet -n "__fish_fleet_using_subcommand mem" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -110,27 +139,35 @@ complete -c fleet -n "__fish_fleet_using_subcommand pause" -l config -d 'The con
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -l reason -d 'Why, for whoever finds the fleet paused' -r
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -l for -d 'Lift the pause after this long' -r
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -l job -d 'Pause this one name only' -r
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -l fallback -d 'A shell command that sets the switch, for when the write is refused [default: pause-fallback, else the unit]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -l json -d 'Print one JSON object; short for --format json'
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -s q -l quiet -d 'Print only problems and starts, as cron wants'
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -l drain -d 'Let running jobs and their helpers finish'
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -l agents -d 'Also freeze your own coding agents that run outside any job'
+complete -c fleet -n "__fish_fleet_using_subcommand pause" -l until-idle -d 'Let `fleet resume --if-idle` lift it'
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -l job -d 'Lift the pause of this one name' -r
+complete -c fleet -n "__fish_fleet_using_subcommand resume" -l if-idle -d 'Lift only a pause made with --until-idle, after this long with no terminal input and little CPU use' -r
+complete -c fleet -n "__fish_fleet_using_subcommand resume" -l fallback -d 'A shell command that clears the switch, for when the write is refused [default: resume-fallback, else the unit]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -l json -d 'Print one JSON object; short for --format json'
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -s q -l quiet -d 'Print only problems and starts, as cron wants'
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -l force -d 'Resume even from inside a job'
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -159,7 +196,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand budget" -l others -d 'Leave 
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
 complete -c fleet -n "__fish_fleet_using_subcommand budget" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -188,7 +227,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_sub
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l pattern -d 'For a log in plain text: a pattern whose named groups are the fields' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l window -d 'How long an item may be due with no attempt' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from wants" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -210,7 +251,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_sub
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l pattern -d 'For plain text: a pattern whose named groups are the fields' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l window -d 'How long a task may take' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -224,7 +267,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_sub
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from tasks" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -l window -d 'How long it may go without changing' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -236,7 +281,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_sub
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -l why -d 'Show how each item stands, and the evidence for that'
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -283,7 +330,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand run" -l beat-on-output -d 'C
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l shim
 complete -c fleet -n "__fish_fleet_using_subcommand run" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -309,7 +358,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand stop" -l all -d 'Act on ever
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l dry-run -d 'Make every check and list every process, but do nothing'
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -337,7 +388,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l all -d 'Act on e
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l dry-run -d 'Make every check and list every process, but do nothing'
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -389,7 +442,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l detach -d 'Return
 complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l single -d 'Refuse to start if a job of this name is running'
 complete -c fleet -n "__fish_fleet_using_subcommand ensure" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c fleet -n "__fish_fleet_using_subcommand wait" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand wait" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -411,7 +466,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand wait" -l others -d 'Leave ou
 complete -c fleet -n "__fish_fleet_using_subcommand wait" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
 complete -c fleet -n "__fish_fleet_using_subcommand wait" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand gate" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand gate" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -425,7 +482,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand gate" -l reveal -d 'Show val
 complete -c fleet -n "__fish_fleet_using_subcommand gate" -l systemd -d 'Exit 255 for "could not tell", which ExecCondition= treats as a failure and not a skip'
 complete -c fleet -n "__fish_fleet_using_subcommand gate" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand beat" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand beat" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -437,7 +496,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand beat" -s q -l quiet -d 'Prin
 complete -c fleet -n "__fish_fleet_using_subcommand beat" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_using_subcommand beat" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand spend" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand spend" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -452,7 +513,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand spend" -s q -l quiet -d 'Pri
 complete -c fleet -n "__fish_fleet_using_subcommand spend" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_using_subcommand spend" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -464,7 +527,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_su
 complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -f -a "set" -d 'Declare a pool, or resize it while it is in use'
 complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -477,7 +542,9 @@ complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcom
 complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand hook" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand hook" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -488,8 +555,69 @@ complete -c fleet -n "__fish_fleet_using_subcommand hook" -s q -l quiet -d 'Prin
 complete -c fleet -n "__fish_fleet_using_subcommand hook" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_using_subcommand hook" -l settings -d 'Print the settings that install this hook'
 complete -c fleet -n "__fish_fleet_using_subcommand hook" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l fallback -d 'As for `fleet pause`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l resume-fallback -d 'As --fallback is for `fleet resume`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l out -d 'The directory to write them to' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand units" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l system -d 'For the system manager, where they can be confined to writing the switch\'s directory'
+complete -c fleet -n "__fish_fleet_using_subcommand units" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand note" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand note" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand note" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand note" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand note" -l why -d 'Why' -r
+complete -c fleet -n "__fish_fleet_using_subcommand note" -l rejected -d 'Something that was considered and not done; may be repeated' -r
+complete -c fleet -n "__fish_fleet_using_subcommand note" -l job -d 'The job that it is about [default: the one that the caller is inside]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand note" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand note" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand note" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand note" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand log" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand log" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -502,9 +630,13 @@ complete -c fleet -n "__fish_fleet_using_subcommand log" -l json -d 'Print one J
 complete -c fleet -n "__fish_fleet_using_subcommand log" -s q -l quiet -d 'Print only problems and starts, as cron wants'
 complete -c fleet -n "__fish_fleet_using_subcommand log" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_using_subcommand log" -l failed -d 'Only what failed, was refused, or could not be told'
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l summary -d 'Each run, how it ended and what it used; then each pause, recycle, stall and decision [default: --since 24h]'
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l follow -d 'Go on printing entries as they are written'
 complete -c fleet -n "__fish_fleet_using_subcommand log" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand reset" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''"
+json\t''
+prometheus\t''
+nagios\t''"
 complete -c fleet -n "__fish_fleet_using_subcommand reset" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"

@@ -4,18 +4,20 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use crate::commands::{
-    self, Context, beat, budget, ensure, gate, hook, log, mem, pause, pool, ps, recycle, reset, resume, run, spend,
-    stalled, stop, wait,
+    self, Context, beat, budget, doctor, drill, ensure, gate, hook, log, mem, note, pause, pool, ps, recycle, reset,
+    resume, run, spend, stalled, status, stop, units, wait,
 };
-use crate::model::{Answer, JobName, Report, Verdict};
+use crate::model::{JobName, Report, Span, Verdict};
 use crate::output::{self, Body, Color, Format, Style};
+use crate::sys::terminal;
 
 const HELP: &str = "\
 Examples:
   fleet run --detach --name night --max-time 8h -- ./night.sh
+  fleet status                   Is all well?
   fleet ps night                 Is it running?
   fleet mem night --limit 2G     Is it, with all its helpers, within 2 GiB?
   fleet pause --reason lunch     Freeze every job
@@ -67,6 +69,8 @@ struct Global {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
+    /// Is all well? Every check, on one screen
+    Status(status::Args),
     /// Is it running?
     Ps(ps::Args),
     /// Is each job or application within its memory limit?
@@ -99,6 +103,14 @@ enum Command {
     Pool(pool::Args),
     /// Put Claude Code and its sub-agents under the job they run in
     Hook(hook::Args),
+    /// Press the stop button for real, and put everything back
+    Drill(drill::Args),
+    /// Can fleet see and act from here?
+    Doctor(doctor::Args),
+    /// Write systemd units for the stop button and the scheduled checks
+    Units(units::Args),
+    /// Record a decision in the journal
+    Note(note::Args),
     /// Show what every action did
     Log(log::Args),
     /// Clear a name's restart fuse, its hold after a stop, or its loss
@@ -117,16 +129,21 @@ pub fn main() -> ExitCode {
         Err(error) => return ExitCode::from(reject(&error)),
     };
     let format = if global.json { Format::Json } else { global.format };
-    let style = Style { format, quiet: global.quiet, color: global.color, reveal: global.reveal };
+    let quiet = global.quiet || matches!(&command, Command::Status(args) if args.changes);
+    let style = Style { format, quiet, color: global.color, reveal: global.reveal };
     let cx = &Context::new(global.dir, global.config, style);
     let given = matches.subcommand().map_or(&matches, |(_, given)| given);
     ExitCode::from(match command {
-        Command::Ps(args) => answer("ps", cx, ps::run(args, cx)),
-        Command::Mem(args) => answer("mem", cx, mem::run(args, cx)),
-        Command::Budget(args) => answer("budget", cx, budget::run(args, cx)),
-        Command::Stalled(args) => answer("stalled", cx, stalled::run(args, cx)),
+        Command::Ps(args) => diagnose("ps", cx, ps::run(args, cx)),
+        Command::Mem(args) => diagnose("mem", cx, mem::run(args, cx)),
+        Command::Budget(args) => diagnose("budget", cx, budget::run(args, cx)),
+        Command::Stalled(args) => diagnose("stalled", cx, stalled::run(args, cx)),
         Command::Wait(args) => answer("wait", cx, wait::run(args, cx)),
-        Command::Log(args) => answer("log", cx, log::run(args, cx)),
+        Command::Log(args) if args.follow => {
+            let mut follower = log::Follower::new(args);
+            keep_asking("log", log::LOOKS, cx, |cx| follower.news(cx).map(Ok))
+        }
+        Command::Log(args) => diagnose("log", cx, log::run(args, cx)),
         Command::Beat(args) => answer("beat", cx, beat::run(args, cx)),
         Command::Pause(args) => act("pause", args.job.clone(), cx, pause::run(args, cx)),
         Command::Resume(args) => act("resume", args.job.clone(), cx, resume::run(args, cx)),
@@ -137,7 +154,7 @@ pub fn main() -> ExitCode {
         Command::Spend(args) => {
             act("spend", cx.enclosing().ok().flatten().map(|job| job.id.name.clone()), cx, spend::run(args, cx))
         }
-        Command::Pool(pool::Args { change: None }) => answer("pool", cx, pool::list(cx)),
+        Command::Pool(pool::Args { change: None }) => diagnose("pool", cx, pool::list(cx)),
         Command::Pool(pool::Args { change: Some(pool::Change::Set(args)) }) => {
             act("pool", None, cx, pool::set(args, cx))
         }
@@ -145,7 +162,20 @@ pub fn main() -> ExitCode {
             hook::run(args, cx);
             0
         }
-        Command::Gate(args) => gate::exit_code(args.systemd, answer("gate", cx, gate::run(args, cx))),
+        Command::Gate(args) if args.systemd => gate::systemd_code(answer("gate", cx, gate::run(args, cx))),
+        Command::Gate(args) => diagnose("gate", cx, gate::run(args, cx)),
+        Command::Status(args) => match args.watch {
+            Some(gap) => keep_asking("status", gap.get(), cx, |cx| {
+                let status = status::run(&args, cx);
+                output::clear_screen(cx.style);
+                Some(status)
+            }),
+            None => diagnose("status", cx, status::run(&args, cx)),
+        },
+        Command::Doctor(args) => diagnose("doctor", cx, doctor::run(args, cx)),
+        Command::Drill(args) => act("drill", None, cx, drill::run(args, cx)),
+        Command::Units(args) => act("units", None, cx, units::run(args, cx)),
+        Command::Note(args) => answer("note", cx, note::run(args, cx)),
         Command::Run(args) => run::run(args, given, cx),
     })
 }
@@ -153,22 +183,48 @@ pub fn main() -> ExitCode {
 fn answer<B: Body>(command: &str, cx: &Context, result: anyhow::Result<Report<B>>) -> u8 {
     let report = result.unwrap_or_else(commands::failure);
     output::emit(command, &report, cx.style);
-    match (report.verdict, report.verdict.answer()) {
-        (Verdict::Usage, _) => 2,
-        (_, Answer::Yes) => 0,
-        (_, Answer::No) => 1,
-        (_, Answer::Unknown) => 3,
+    cx.style.format.exit_code(report.verdict)
+}
+
+/// A collector publishes only what exits 0, so metrics carry their answer inside them.
+fn diagnose<B: Body>(command: &str, cx: &Context, result: anyhow::Result<Report<B>>) -> u8 {
+    match answer(command, cx, result) {
+        1 | 3 if cx.style.format == Format::Prometheus => 0,
+        code => code,
+    }
+}
+
+/// Prints each answer that there is, for as long as anyone is reading.
+fn keep_asking<B: Body>(
+    command: &str,
+    gap: Span,
+    cx: &Context,
+    mut ask: impl FnMut(&Context) -> Option<anyhow::Result<Report<B>>>,
+) -> u8 {
+    let mut code = 0;
+    loop {
+        if let Some(report) = ask(&cx.afresh()).map(|result| result.unwrap_or_else(commands::failure)) {
+            code = cx.style.format.exit_code(report.verdict);
+            if !output::emit(command, &report, cx.style) || report.verdict == Verdict::Usage {
+                return code;
+            }
+        }
+        if terminal::is_abandoned_within(std::io::stdout(), gap) {
+            return code;
+        }
     }
 }
 
 /// Every action is journalled here, whatever came of it.
 fn act<B: Body>(command: &str, job: Option<JobName>, cx: &Context, result: anyhow::Result<Report<B>>) -> u8 {
     let report = result.unwrap_or_else(commands::failure);
-    cx.journal_report(command, job.as_ref(), &report);
+    if !report.body.is_routine() {
+        cx.journal_report(command, job.as_ref(), &report);
+    }
     answer(command, cx, Ok(report))
 }
 
-/// Prints help, or why the command line was refused: as JSON too, if that much of it can be made out.
+/// Prints help, or why the command line was refused: in the chosen format too, if that much of it can be made out.
 fn reject(error: &clap::Error) -> u8 {
     _ = error.print();
     if !error.use_stderr() {
@@ -184,9 +240,13 @@ fn reject(error: &clap::Error) -> u8 {
         hook::reject(&message);
         return 0;
     }
-    if has(&["--json"]) || has(&["--format=json"]) || has(&["--format", "json"]) {
+    let is_chosen = |name: &str| has(&[&format!("--format={name}")]) || has(&["--format", name]);
+    let chosen =
+        Format::value_variants().iter().find(|it| it.to_possible_value().is_some_and(|it| is_chosen(it.get_name())));
+    let format = if has(&["--json"]) { Format::Json } else { chosen.copied().unwrap_or_default() };
+    if format != Format::Text {
         let report = Report::<()>::bare(Verdict::Usage, message);
-        output::emit(command.unwrap_or("fleet"), &report, Style { format: Format::Json, ..Style::default() });
+        output::emit(command.unwrap_or("fleet"), &report, Style { format, ..Style::default() });
     }
-    2
+    format.exit_code(Verdict::Usage)
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Answer, Blind, JobName, Reading, Span, mask};
 use crate::store::{self, Journal, Note, StateDir};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Silent,

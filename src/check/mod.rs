@@ -6,6 +6,7 @@ pub mod calendar;
 pub mod deadlock;
 pub mod finding;
 pub mod fuse;
+pub mod idle;
 pub mod liveness;
 pub mod memory;
 pub mod overdue;

@@ -13,6 +13,12 @@ use crate::sys::machine;
 pub struct Settings {
     #[arg(long)]
     pub prices: Option<PathBuf>,
+    #[arg(long)]
+    pause_file: Option<PathBuf>,
+    #[arg(long)]
+    pub pause_fallback: Option<String>,
+    #[arg(long)]
+    pub resume_fallback: Option<String>,
 }
 
 pub struct Context {
@@ -27,6 +33,11 @@ pub struct Context {
 impl Context {
     pub fn new(dir_flag: Option<PathBuf>, config_flag: Option<PathBuf>, style: Style) -> Self {
         Self { style, dir_flag, config_flag, dir: OnceCell::new(), config: OnceCell::new(), enclosing: OnceCell::new() }
+    }
+
+    /// The same, having forgotten what it has read.
+    pub fn afresh(&self) -> Self {
+        Self::new(self.dir_flag.clone(), self.config_flag.clone(), self.style)
     }
 
     /// The config, whose sections are checked only as they are used.
@@ -56,7 +67,12 @@ impl Context {
 
     /// The state directory, for commands that can answer in part without it.
     pub fn maybe_dir(&self) -> &Reading<StateDir> {
-        self.dir.get_or_init(|| StateDir::resolve(self.dir_flag.as_deref(), || self.enclosing()))
+        let unknown =
+            |cause: Blind| Blind { why: format!("{}, so any pause-file in it is unknown", cause.why), ..cause };
+        let pause_file = || self.settings().map(|settings| settings.pause_file.clone()).map_err(unknown);
+        self.dir.get_or_init(|| {
+            Ok(StateDir::resolve(self.dir_flag.as_deref(), || self.enclosing())?.with_pause_file(pause_file()))
+        })
     }
 
     pub fn dir(&self) -> Reading<&StateDir> {

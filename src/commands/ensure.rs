@@ -177,8 +177,8 @@ fn obstacle(start: &Start, run: &run::Args, dir: &StateDir) -> Reading<Option<Re
     let is_barred = |pause: &crate::store::Pause| {
         !admission::may_start(admission::fate(run.on_pause.unwrap_or(OnPause::Freeze), Some(pause.mode)), None)
     };
-    if let Some(pause) = dir.pause_of(name)?.filter(is_barred) {
-        return Ok(Some(Refusal::Paused(pause)));
+    if let Some(pause) = dir.pause_for_start(Some(name))?.filter(is_barred) {
+        return Ok(Some(Refusal::Paused(pause.into())));
     }
     // A copy started by hand was stopped under its program's name.
     for name in [name.clone()].into_iter().chain(JobName::shortened(&start.plan.program)) {
@@ -240,11 +240,7 @@ fn probe(alive: Report<Kept>, keep: &KeepArgs, is_new: bool) -> Report<Kept> {
         }
         std::thread::sleep(Span::millis(200).0);
     }
-    let why = match outcome {
-        Ok(Outcome::Exited(code)) => format!("exited {code}"),
-        Ok(Outcome::Late) => format!("did not finish in {patience}"),
-        Err(error) => format!("could not be run: {}", words::cause(&error)),
-    };
+    let why = Outcome::describe(&outcome, patience);
     let summary = format!("{}, is running, and its --ready probe {why}", alive.summary);
     Report { verdict: Verdict::NotReady, summary, ..alive }
         .note("that is no reason to restart it; look at what it depends on")

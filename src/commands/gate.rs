@@ -1,15 +1,13 @@
 //! `fleet gate`: may work start?
 
-use std::path::Path;
-
 use anyhow::Context as _;
 use serde::Serialize;
 
 use super::Context;
 use super::shared::describe_pause;
-use crate::model::{Allowance, Blind, JobName, Moment, Reading, Report, Span, Verdict};
-use crate::output;
-use crate::store::{Origin, Pause, StateDir};
+use crate::model::{Allowance, JobName, Moment, Reading, Report, Span, Verdict};
+use crate::output::{self, Gauge, Metric};
+use crate::store::{Pause, StateDir};
 use crate::sys::clock;
 
 const HELP: &str = "\
@@ -48,16 +46,18 @@ impl output::Body for Body {
     fn is_news(&self) -> Option<bool> {
         self.pause.as_ref().map(|_| false)
     }
+
+    fn metrics(&self) -> Vec<Metric> {
+        vec![Gauge::PAUSED.says(self.path.as_ref().map(|_| self.pause.is_some()).into())]
+    }
 }
 
 pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     let look = || -> Reading<(&StateDir, Option<Pause>)> {
         let dir = cx.dir()?;
-        let pause = args.job.as_ref().map_or_else(|| dir.switch(None).read(), |name| dir.pause_of(name))?;
-        // A mistyped or unmounted directory has no switch in it either.
-        if pause.is_none() && dir.origin() == Origin::Explicit && !dir.path().parent().is_none_or(Path::is_dir) {
-            return Err(Blind::new(dir.path().display(), "the directory above it does not exist")
-                .fix("check --dir or FLEET_DIR"));
+        let pause = dir.pause_for_start(args.job.as_ref())?;
+        if pause.is_none() {
+            dir.is_plausible()?;
         }
         Ok((dir, pause))
     };
@@ -71,7 +71,9 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     let (dir, pause) = seen.context("whether work may start")?;
 
     let is_own = pause.is_some() && args.job.is_some() && dir.switch(None).read() == Ok(None);
-    let path = dir.switch(args.job.as_ref().filter(|_| is_own)).path().display().to_string();
+    let switch = dir.switch(args.job.as_ref().filter(|_| is_own));
+    let path =
+        switch.paths().find(|path| path.symlink_metadata().is_ok()).unwrap_or(switch.path()).display().to_string();
     let report = match &pause {
         Some(pause) => Report::bare(Verdict::Closed, describe_pause(pause)),
         None => Report::bare(Verdict::Open, "work may start"),
@@ -80,6 +82,6 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
 }
 
 /// systemd skips a unit quietly on any code from 1 to 254, and fails it only on 255.
-pub fn exit_code(systemd: bool, code: u8) -> u8 {
-    if systemd && code > 1 { 255 } else { code }
+pub fn systemd_code(code: u8) -> u8 {
+    if code > 1 { 255 } else { code }
 }

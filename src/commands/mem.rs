@@ -8,9 +8,9 @@ use super::Context;
 use super::shared::{EmptyArgs, SelectorArgs, cell, method_notes};
 use crate::check::memory::{Question, Weighed};
 use crate::model::{
-    Answer, Blind, Bounds, Bytes, Gaps, Limit, Method, Pid, Positive, Report, Span, Usage, Verdict, words,
+    Answer, Blind, Bounds, Bytes, Gaps, Limit, Method, Pid, Positive, Quantity, Report, Span, Usage, Verdict, words,
 };
-use crate::output::{self, Column, Table};
+use crate::output::{self, Column, Gauge, Metric, Table};
 use crate::process::{self, Program, Purpose, Selection, Selector, SurveyedJob, Unit, describe};
 use crate::sys::machine;
 
@@ -214,6 +214,22 @@ impl Row {
 }
 
 impl output::Body for Body {
+    fn metrics(&self) -> Vec<Metric> {
+        const LEAST: Gauge = Gauge::new("memory_min_bytes", "The least that a job or application holds.");
+        const LIMIT: Gauge = Gauge::new("memory_limit_bytes", "The limit that it is held to.");
+        const WITHIN: Gauge = Gauge::new("memory_within_limit", "Whether it is within that limit.");
+        let figures = |unit: &Row| {
+            let mut figures = vec![
+                Gauge::MEMORY.is(unit.bytes.map(Bytes::amount)),
+                LEAST.is(unit.min_bytes.amount()),
+                WITHIN.says(unit.ok),
+            ];
+            figures.extend(unit.limit_bytes.get().map(|limit| LIMIT.is(limit.amount())));
+            figures.into_iter().map(|metric| metric.of("name", &unit.name)).collect::<Vec<_>>()
+        };
+        self.units.iter().flat_map(figures).collect()
+    }
+
     fn tables(&self) -> Vec<Table> {
         let columns = [
             Column::text("UNIT"),

@@ -3,11 +3,14 @@
 pub mod beat;
 pub mod budget;
 mod context;
+pub mod doctor;
+pub mod drill;
 pub mod ensure;
 pub mod gate;
 pub mod hook;
 pub mod log;
 pub mod mem;
+pub mod note;
 pub mod pause;
 pub mod pool;
 pub mod ps;
@@ -18,7 +21,9 @@ pub mod run;
 mod shared;
 pub mod spend;
 pub mod stalled;
+pub mod status;
 pub mod stop;
+pub mod units;
 pub mod wait;
 
 pub use context::Context;

@@ -4,14 +4,14 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Context;
-use super::shared::{JobRow, describe_pause, method_notes};
+use super::shared::{Button, JobRow, describe_pause, method_notes, no_twin};
 use crate::check::admission::Fate;
 use crate::control::settle::{self, Settled, Standing};
 use crate::control::{self, agents, timer};
-use crate::model::{Blind, Gaps, JobName, Limit, Pid, Reading, Report, Span, Usage, Verdict, words};
+use crate::model::{Blind, Gaps, JobName, Limit, Pid, Report, Span, Usage, Verdict, words};
 use crate::output::{self, Table, mask};
-use crate::process::{self, Purpose, Selection, Selector};
-use crate::store::{Mode, Origin, Pause, StateDir};
+use crate::process::{Purpose, Selection, Selector};
+use crate::store::{Mode, Origin, Pause, Route, StateDir};
 use crate::sys::procfs::Procfs;
 use crate::sys::{clock, machine};
 
@@ -46,6 +46,12 @@ pub struct Args {
     /// Also freeze your own coding agents that run outside any job
     #[arg(long, conflicts_with_all = ["job", "drain"])]
     agents: bool,
+    /// Let `fleet resume --if-idle` lift it
+    #[arg(long)]
+    until_idle: bool,
+    /// A shell command that sets the switch, for when the write is refused [default: pause-fallback, else the unit]
+    #[arg(long, value_name = "COMMAND")]
+    fallback: Option<String>,
     // Taken only to refuse it well: a stray name must never pause the whole fleet.
     #[arg(hide = true)]
     stray: Option<String>,
@@ -55,6 +61,7 @@ pub struct Args {
 pub struct Body {
     path: Option<String>,
     pause: Option<Pause>,
+    route: Option<Route>,
     jobs: Vec<JobRow>,
     /// The coding agents that run outside any job.
     agents: Vec<Agent>,
@@ -86,17 +93,23 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         Err(cause) => return Ok(Report::bare(Verdict::NotPaused, "nothing was frozen").because(cause)),
     };
 
-    let (switch, journal) = (dir.switch(args.job.as_ref()), cx.journal());
+    let button = Button { dir, job: args.job.as_ref(), fallback: args.fallback.as_deref(), cx };
+    let (switch, journal, since) = (button.switch(), cx.journal(), clock::wall());
     let wanted = Pause {
-        since: clock::wall(),
         by: Some(journal.author().to_owned()),
         reason: args.reason.as_deref().map(|reason| mask::text(reason).chars().take(1000).collect()),
         mode: if args.drain { Mode::Drain } else { Mode::Freeze },
         until: args.duration.get().and_then(|span| Timestamp::now().checked_add(span.0).ok()),
-        frozen_until: None,
+        until_idle_from: args.until_idle.then_some(since),
+        ..Pause::plain(since)
     };
-    let refusal = switch.set(&wanted).err();
-    let mut gaps = Vec::new();
+    let mut press = button.pause(&wanted);
+    // A drill that was already lifting its own pause may take this one with it.
+    if args.job.is_none() && (dir.is_drill_lifting() || press.unwritten.is_none() && switch.read() == Ok(None)) {
+        dir.await_drill();
+        press = button.pause(&wanted);
+    }
+    let mut gaps: Vec<Blind> = dir.pause_file().err().filter(|_| args.job.is_none()).into_iter().collect();
     let pause = gaps.keep(switch.read());
     let jobs = gaps.keep(settle::settle(dir, args.job.as_ref())).unwrap_or_default();
     let twin = (dir.origin() == Origin::Default).then(|| no_twin(dir).err()).flatten();
@@ -118,17 +131,10 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     gaps.extend(
         jobs.iter().filter(|job| job.standing == Standing::Unknown).flat_map(|job| job.obstacles.iter().cloned()),
     );
-    if is_set == Some(false) {
-        let cause =
-            refusal.clone().unwrap_or_else(|| Blind::new(switch.path().display(), "it was removed again at once"));
-        causes.insert(
-            0,
-            cause.fix(format!(
-                "run `fleet pause` from where {} can be written, or `fleet stop --jobs`",
-                dir.path().display()
-            )),
-        );
-    }
+    // Other programs may look only for the pause-file.
+    let unset = switch.short_of(&wanted).into_iter().find(|path| *path != switch.path() && is_set == Some(true));
+    let is_unmoved = is_set == Some(false) || unset.is_some();
+    causes.splice(..0, is_unmoved.then(|| press.failure(&switch)).into_iter().flatten());
 
     let verdict = match (causes.is_empty() && running.is_empty(), gaps.is_empty()) {
         (false, _) => Verdict::NotPaused,
@@ -137,9 +143,8 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     };
     let mut report = Report::bare(verdict, summary(verdict, &jobs, &agents, args.job.as_ref()));
     report = causes.into_iter().fold(report, Report::because);
-    report
-        .notes
-        .extend(refusal.filter(|_| is_set != Some(false)).map(|refusal| format!("the switch is set, but {refusal}")));
+    report.summary.extend(unset.map(|path| format!("; programs that look for {} are NOT paused", path.display())));
+    report.notes.extend(press.remark().filter(|_| !is_unmoved));
     report.notes.extend(remarks(
         &jobs,
         &agents,
@@ -159,26 +164,17 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     report.notes.push(format!("switch: {}", switch.path().display()));
     let needs_watching =
         wanted.until.is_some() || jobs.iter().any(|job| job.lost) || agents.iter().any(|agent| agent.frozen);
-    if let (Some(pause), true, Ok(None)) = (&pause, needs_watching, cx.enclosing()) {
+    if let (Some(pause), true, Ok(None)) = (&pause, needs_watching && press.unwritten.is_none(), cx.enclosing()) {
         _ = timer::leave(dir, args.job.as_ref(), pause, &journal);
     }
-    report.body = Body { path: Some(switch.path().display().to_string()), pause, jobs: JobRow::all(&jobs), agents };
+    report.body = Body {
+        path: Some(switch.path().display().to_string()),
+        pause,
+        route: Some(press.route()),
+        jobs: JobRow::all(&jobs),
+        agents,
+    };
     Ok(report.blind(gaps).blind(unseen))
-}
-
-/// Fails if jobs run under another directory's switch, as they do when `sudo` has changed `HOME`.
-fn no_twin(dir: &StateDir) -> Reading<()> {
-    let own = dir.job_ids()?;
-    let mut supervisors = process::supervisors(Procfs::get()?)?;
-    supervisors.retain(|stat| own.iter().all(|id| id.supervisor != stat.id));
-    let Some(first) = supervisors.first() else { return Ok(()) };
-    let procfs = Procfs::get()?;
-    let user = procfs.owner(first.id.pid).map_or_else(|_| "USER".to_owned(), machine::user_name);
-    let theirs = crate::store::Enclosing::of_supervisor(procfs, first).ok().flatten();
-    let flag = theirs.map(|job| format!(" --dir {}", words::quoted(&job.dir.to_string_lossy()))).unwrap_or_default();
-    let sudo = if user == machine::user_name(machine::own_uid()) { String::new() } else { format!("sudo -u {user} ") };
-    let why = format!("its switch does not reach {} under another directory", words::count(supervisors.len(), "job"));
-    Err(Blind::new(dir.path().display(), why).fix(format!("{sudo}fleet{flag} pause")))
 }
 
 /// Finds the agents outside any job, and freezes the caller's own if asked to.
@@ -236,6 +232,8 @@ fn summary(verdict: Verdict, jobs: &[Settled], agents: &[Agent], only: Option<&J
             _ => return parts.join(", "),
         };
         parts.insert(0, lead);
+    } else if verdict == Verdict::Unknown && standing(Standing::Unknown) == 0 {
+        return format!("whether everything is paused; {}", parts.join(", "));
     }
     parts.join(", ")
 }

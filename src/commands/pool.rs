@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Context;
 use crate::control::pool;
 use crate::model::{Allowance, Blind, Count, Gaps, JobId, JobName, Pid, PoolName, Reading, Report, Verdict, words};
-use crate::output::{self, Column, Table};
+use crate::output::{self, Column, Gauge, Metric, Table};
 use crate::store::{Pool, Terms};
 
 const HELP: &str = "\
@@ -140,6 +140,21 @@ pub fn set(Set { name, size, lend, force }: Set, cx: &Context) -> anyhow::Result
 }
 
 impl output::Body for Body {
+    fn metrics(&self) -> Vec<Metric> {
+        const SIZE: Gauge = Gauge::new("pool_slots", "How many slots a pool has, if it is limited.");
+        const TAKEN: Gauge = Gauge::new("pool_taken_slots", "How many of them are taken.");
+        const WAITING: Gauge = Gauge::new("pool_waiting_jobs", "How many jobs wait for one.");
+        let figures = |row: &Row| {
+            [
+                SIZE.is(row.size.most().map(|size| size.0 as f64)),
+                TAKEN.is(row.running as f64),
+                WAITING.is(row.waiting as f64),
+            ]
+            .map(|metric| metric.of("pool", &row.name))
+        };
+        self.pools.iter().flat_map(figures).collect()
+    }
+
     fn tables(&self) -> Vec<Table> {
         let columns = [
             Column::text("POOL"),

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Context;
 use super::shared::{RunState, SelectorArgs, cell, method_notes};
 use crate::model::{Blind, Bytes, JobName, Method, Pid, Report, Span, Verdict, words};
-use crate::output::{self, Column, Raw, Table};
+use crate::output::{self, Column, Gauge, Metric, Raw, Table};
 use crate::process::{Hit, Kind, Process, Purpose, Reason, Selection, Selector, describe};
 use crate::sys::procfs::State;
 use crate::sys::{clock, machine};
@@ -204,6 +204,11 @@ fn as_tree(rows: Vec<Row>) -> Vec<Row> {
 }
 
 impl output::Body for Body {
+    fn metrics(&self) -> Vec<Metric> {
+        const SEEN: Gauge = Gauge::new("processes_seen", "How many matching processes could be seen.");
+        vec![SEEN.is(self.processes.len() as f64)]
+    }
+
     fn tables(&self) -> Vec<Table> {
         let explained = self.near_misses.is_some();
         let mut columns = vec![

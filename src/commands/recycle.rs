@@ -148,7 +148,9 @@ pub fn run(Args { aim, fuse }: Args, cx: &Context) -> anyhow::Result<Report<Body
 impl Terms<'_> {
     fn recycle(&self, unit: Unit, aim: &Aim, cx: &Context) -> Reading<Fate> {
         let name = JobName::shortened(&unit.name).map_err(|why| Blind::new(&unit.name, why))?;
-        if let Some(pause) = self.dir.pause_of(&name)?.filter(|_| !unit.job.as_ref().is_some_and(ignores_pauses)) {
+        if let Some(pause) =
+            self.dir.pause_for_start(Some(&name))?.filter(|_| !unit.job.as_ref().is_some_and(ignores_pauses))
+        {
             return Ok(Fate::Paused(describe_pause(&pause)));
         }
         if let Some(barred) = fuse::ask(self.dir, &name, self.rating)? {

@@ -3,17 +3,21 @@
 use serde::Serialize;
 
 use super::Context;
-use super::shared::{JobRow, method_notes};
+use super::shared::{Button, JobRow, describe_pause, method_notes};
 use crate::check::admission::Fate;
+use crate::check::idle;
 use crate::control::settle::{self, Standing};
 use crate::control::{self, agents};
-use crate::model::{Blind, Gaps, JobName, Report, Usage, Verdict, words};
+use crate::model::{Answer, Blind, Gaps, JobName, Positive, Reading, Report, Span, Usage, Verdict, words};
 use crate::output::{self, Table};
+use crate::store::{DrillResult, Route, StateDir};
+use crate::sys::{clock, machine};
 
 const HELP: &str = "\
 Examples:
-  fleet resume                  Lift the fleet's pause
-  fleet resume --job night      Lift the pause of one name
+  fleet resume                     Lift the fleet's pause
+  fleet resume --job night         Lift the pause of one name
+  fleet resume -q --if-idle 10m    Every minute, from a timer: lift a pause made with --until-idle
 
 Exit status:
   0  resumed: the switch is clear and the jobs were seen to thaw
@@ -30,6 +34,12 @@ pub struct Args {
     /// Resume even from inside a job
     #[arg(long)]
     force: bool,
+    /// Lift only a pause made with --until-idle, after this long with no terminal input and little CPU use
+    #[arg(long, value_name = "DURATION")]
+    if_idle: Option<Positive<Span>>,
+    /// A shell command that clears the switch, for when the write is refused [default: resume-fallback, else the unit]
+    #[arg(long, value_name = "COMMAND")]
+    fallback: Option<String>,
     // Taken only to refuse it well: a stray name must never resume the whole fleet.
     #[arg(hide = true)]
     stray: Option<String>,
@@ -41,11 +51,19 @@ pub struct Body {
     jobs: Vec<JobRow>,
     /// Names that keep a pause of their own.
     still_paused: Vec<JobName>,
+    route: Option<Route>,
+    /// Whether `--if-idle` only looked.
+    #[serde(skip)]
+    is_routine: bool,
 }
 
 impl output::Body for Body {
     fn tables(&self) -> Vec<Table> {
         vec![JobRow::table(&self.jobs)]
+    }
+
+    fn is_routine(&self) -> bool {
+        self.is_routine
     }
 }
 
@@ -67,21 +85,25 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         Ok(dir) => dir,
         Err(cause) => return Ok(Report::bare(Verdict::NotResumed, "nothing was changed").because(cause)),
     };
+    let only = args.job.as_ref();
+    if let Some(report) = args.if_idle.map(|window| wait_for_idleness(dir, only, window.get())).transpose()?.flatten() {
+        return Ok(report);
+    }
     control::stand_clear(cx.enclosing().ok().flatten());
 
-    let (only, switch) = (args.job.as_ref(), dir.switch(args.job.as_ref()));
-    let cleared = switch.clear();
+    let button = Button { dir, job: only, fallback: args.fallback.as_deref(), cx };
+    let (switch, driller) = (button.switch(), dir.passing_driller());
+    let was_set = switch.paths().any(|path| path.symlink_metadata().is_ok());
+    let press = button.resume();
     let (mut causes, mut gaps) = (Vec::new(), Vec::new());
     let is_set = gaps.keep(switch.read()).map(|pause| pause.is_some());
     if is_set == Some(true) {
-        let cause =
-            cleared.clone().err().unwrap_or_else(|| Blind::new(switch.path().display(), "it was set again at once"));
-        causes.push(cause.fix(format!("run `fleet resume` from where {} can be written", dir.path().display())));
+        causes = press.failure(&switch);
     } else if only.is_some() && gaps.keep(dir.switch(None).read()).flatten().is_some() {
         causes.push(Blind::new("the whole fleet", "it is paused too").fix("fleet resume"));
     }
     let jobs = gaps.keep(settle::settle(dir, only)).unwrap_or_default();
-    gaps.extend(only.filter(|_| cleared == Ok(false)).and_then(|name| super::shared::mistyped(name, dir)));
+    gaps.extend(only.filter(|_| !was_set).and_then(|name| super::shared::mistyped(name, dir)));
     let agents = if only.is_none() && is_set == Some(false) {
         gaps.keep(agents::thaw_all(dir)).unwrap_or_default()
     } else {
@@ -108,7 +130,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         (false, _) if frozen > 0 => (Verdict::NotResumed, words::count(frozen, "job") + " still frozen"),
         (false, _) => (Verdict::NotResumed, "still paused".to_owned()),
         (true, false) => (Verdict::Unknown, "whether everything has resumed".to_owned()),
-        (true, true) if cleared == Ok(false) && agents_thawed == 0 => {
+        (true, true) if !was_set && agents_thawed == 0 => {
             (Verdict::Resumed, format!("{running}; there was no such pause"))
         }
         (true, true) => (Verdict::Resumed, running),
@@ -119,6 +141,12 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         (verdict == Verdict::Resumed && !still_paused.is_empty())
             .then(|| format!("; {} still paused", words::list(&still_paused))),
     );
+
+    // As the named action of a drill that has only a read-only view, and cannot record its own result.
+    if let (Some(driller), Verdict::Resumed, None) = (driller, verdict, only) {
+        let by = machine::user_name(driller);
+        _ = dir.save_drill(&DrillResult { time: clock::wall(), ok: Answer::Yes, by, route: Route::Fallback });
+    }
 
     let path = switch.path().display().to_string();
     let report = causes.into_iter().fold(Report::bare(verdict, summary), Report::because);
@@ -134,6 +162,24 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
                 format!("{}: {} left stopped, as fleet found it", job.name, words::count(job.held, "process"))
             }))
             .notes(method_notes(jobs.iter().map(|job| (&job.name, job.ownership))))
+            .notes(press.remark().filter(|_| is_set == Some(false)))
             .note(format!("switch: {path}"));
-    Ok(Report { body: Body { path: Some(path), jobs: JobRow::all(&jobs), still_paused }, ..report }.blind(gaps))
+    let (jobs, route) = (JobRow::all(&jobs), Some(press.route()));
+    Ok(Report { body: Body { path: Some(path), jobs, still_paused, route, is_routine: false }, ..report }.blind(gaps))
+}
+
+/// The answer, unless the time has come to lift the pause.
+fn wait_for_idleness(dir: &StateDir, only: Option<&JobName>, window: Span) -> Reading<Option<Report<Body>>> {
+    let routine = |verdict, summary: &str| Report::new(verdict, summary, Body { is_routine: true, ..Body::default() });
+    let switch = dir.switch(only);
+    let Some(pause) = switch.read()? else { return Ok(Some(routine(Verdict::Resumed, "there was no such pause"))) };
+    let why = match pause.until_idle_from {
+        None => "the pause was not made with --until-idle".to_owned(),
+        Some(from) => match idle::quiet_for(dir, from, window)? {
+            quiet if quiet < window => format!("the machine has been idle for {quiet} of {window}"),
+            _ if switch.read()?.as_ref() != Some(&pause) => "the pause has just been renewed".to_owned(),
+            _ => return Ok(None),
+        },
+    };
+    Ok(Some(routine(Verdict::NotResumed, &why).note(describe_pause(&pause))))
 }

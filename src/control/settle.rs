@@ -105,7 +105,7 @@ pub fn settle(dir: &StateDir, only: Option<&JobName>) -> Reading<Vec<Settled>> {
 
 impl Task {
     fn step(&mut self, waited: Span, dir: &StateDir) {
-        let in_reach = self.surveyed.ownership.is_in_reach();
+        let in_reach = self.surveyed.ownership.is_in_reach() && self.surveyed.job.takes_notes();
         if self.surveyed.job.is_starting() || !in_reach {
             let Some(job) = self.surveyed.job.reload().filter(|job| !job.is_waiting()) else {
                 return self.state = TaskState::Gone;
@@ -177,9 +177,14 @@ impl Task {
 
     /// Waits for a job that cannot be reached from here to be dealt with by its supervisor.
     fn watch(&mut self) {
-        let SurveyedJob { job, census, .. } = &self.surveyed;
+        let SurveyedJob { job, census, ownership } = &self.surveyed;
         let supervised = job.supervised == Ok(true);
+        let is_in_view = ownership.is_in_reach() && census.gaps.is_empty() && !census.members.is_empty();
         self.standing = match &job.history.freeze {
+            Some(_) if is_in_view && freeze::is_at_rest(census) && (!supervised || self.fate == Fate::Freeze) => {
+                Standing::Frozen
+            }
+            None if is_in_view && !supervised => self.unfrozen(),
             _ if job.history_gap.is_some() || !supervised => Standing::Unknown,
             Some(freeze) if freeze.confirmed => Standing::Frozen,
             Some(_) => Standing::Unknown,

@@ -1,6 +1,9 @@
-//! The only code that prints. Text and JSON are two renderings of the same `Report`.
+//! The only code that prints. Every format is a rendering of the same `Report`.
 
 mod json;
+mod metric;
+mod nagios;
+mod prometheus;
 mod table;
 mod text;
 
@@ -12,7 +15,9 @@ use serde::Serialize;
 
 pub use crate::model::mask;
 pub use json::render as json;
+pub use metric::{Gauge, Metric};
 pub use table::{Column, Table};
+pub use text::escape;
 
 use crate::model::{Answer, Report, Verdict};
 use crate::sys::terminal;
@@ -22,6 +27,20 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    Prometheus,
+    Nagios,
+}
+
+impl Format {
+    pub fn exit_code(self, verdict: Verdict) -> u8 {
+        match (self, verdict, verdict.answer()) {
+            (Self::Nagios, _, answer) => nagios::state(answer).1,
+            (_, Verdict::Usage, _) => 2,
+            (_, _, Answer::Yes) => 0,
+            (_, _, Answer::No) => 1,
+            (_, _, Answer::Unknown) => 3,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -50,8 +69,20 @@ impl Style {
 /// The evidence in a report. It serialises as the report's own JSON keys, and is empty by default,
 /// so that those keys are there on failure too.
 pub trait Body: Serialize + Default {
+    /// Whether its notes are only background to a "could not tell", and so follow the gaps.
+    const GAPS_LEAD: bool = false;
+
     fn tables(&self) -> Vec<Table> {
         Vec::new()
+    }
+
+    fn metrics(&self) -> Vec<Metric> {
+        Vec::new()
+    }
+
+    /// Whether an action only looked, as it does every minute. That is neither journalled nor news.
+    fn is_routine(&self) -> bool {
+        false
     }
 
     /// Whether the report is worth a mail from cron, where its verdict alone does not say.
@@ -69,20 +100,28 @@ pub type Raw = Box<dyn io::Read>;
 
 impl Body for () {}
 
-/// Prints a report on standard output. A reader that has gone away is not an error.
-pub fn emit<B: Body>(command: &str, report: &Report<B>, style: Style) {
+/// Prints a report on standard output, and says whether anyone is reading. If not, that is no error.
+pub fn emit<B: Body>(command: &str, report: &Report<B>, style: Style) -> bool {
     match (style.format, report.body.raw()) {
-        (Format::Text, _) if report.verdict == Verdict::Usage => emit_aside(command, report, style),
+        (Format::Text, _) if report.verdict == Verdict::Usage => write(io::stderr(), command, report, style),
         (Format::Text, Some(mut raw)) => {
-            _ = io::copy(&mut raw, &mut io::stdout());
+            let copied = io::copy(&mut raw, &mut io::stdout());
             if report.verdict.answer() == Answer::Unknown
                 || !report.blind.is_empty()
                 || report.verdict == Verdict::Failed
             {
                 emit_aside(command, report, style);
             }
+            copied.is_ok()
         }
         _ => write(io::stdout(), command, report, style),
+    }
+}
+
+/// Makes room for a report that replaces the last one, on a terminal.
+pub fn clear_screen(style: Style) {
+    if style.format == Format::Text && !style.quiet && io::stdout().is_terminal() {
+        _ = write!(io::stdout(), "\x1b[H\x1b[J");
     }
 }
 
@@ -96,11 +135,14 @@ pub fn emit_aside<B: Body>(command: &str, report: &Report<B>, style: Style) {
     write(io::stderr(), command, report, style);
 }
 
-fn write<B: Body>(mut stream: impl Write + AsFd + IsTerminal, command: &str, report: &Report<B>, style: Style) {
-    let is_news = || report.body.is_news().unwrap_or(report.verdict.answer() != Answer::Yes);
+fn write<B: Body>(mut stream: impl Write + AsFd + IsTerminal, command: &str, report: &Report<B>, style: Style) -> bool {
+    let is_news =
+        || !report.body.is_routine() && report.body.is_news().unwrap_or(report.verdict.answer() != Answer::Yes);
     let bytes = match style.format {
         Format::Json => json(command, report),
-        Format::Text if style.quiet && !is_news() => return,
+        Format::Prometheus => prometheus::render(command, report).into_bytes(),
+        Format::Nagios => nagios::render(command, report).into_bytes(),
+        Format::Text if style.quiet && !is_news() => return true,
         Format::Text => {
             let is_set = |name| std::env::var_os(name).filter(|value| !value.is_empty());
             let capable = || {
@@ -110,7 +152,7 @@ fn write<B: Body>(mut stream: impl Write + AsFd + IsTerminal, command: &str, rep
             text::render(report, colored, terminal::columns(&stream)).into_bytes()
         }
     };
-    _ = stream.write_all(&bytes).and_then(|()| stream.flush());
+    stream.write_all(&bytes).and_then(|()| stream.flush()).is_ok()
 }
 
 /// One line of fleet's own on standard error. It is dropped if that would block, since a

@@ -17,12 +17,8 @@ pub fn render<B: Body>(report: &Report<B>, colored: bool, width: Option<u16>) ->
         Answer::Unknown => AnsiColor::BrightWhite.on(AnsiColor::Red).bold(),
     };
     let heading = if report.verdict == Verdict::Usage { "error".to_owned() } else { report.verdict.heading() };
-    let mut lines = report.notes.clone();
-    lines.extend(report.fix.iter().map(|fix| format!("fix: {fix}")));
-    lines.extend(gaps(&report.blind, if answer == Answer::Unknown { "" } else { "not seen: " }));
-
     let mut text = format!("{style}{heading}{style:#}: {}\n", escape(&report.summary));
-    for line in lines {
+    for line in causes(report) {
         _ = writeln!(text, "{}", escape(&line));
     }
     if report.body.raw().is_none() {
@@ -32,6 +28,14 @@ pub fn render<B: Body>(report: &Report<B>, colored: bool, width: Option<u16>) ->
         }
     }
     text
+}
+
+/// The lines between the verdict and the tables.
+pub(super) fn causes<B: Body>(report: &Report<B>) -> Vec<String> {
+    let is_unknown = report.verdict.answer() == Answer::Unknown;
+    let notes = report.notes.iter().cloned().chain(report.fix.iter().map(|fix| format!("fix: {fix}"))).collect();
+    let gaps = gaps(&report.blind, if is_unknown { "" } else { "not seen: " });
+    if is_unknown && B::GAPS_LEAD { [gaps, notes] } else { [notes, gaps] }.concat()
 }
 
 /// A line for each cause, however many things it hides, and then its fix.

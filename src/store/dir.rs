@@ -1,8 +1,8 @@
 //! Which directory holds the state, and whether it may be trusted and written.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::Enclosing;
@@ -24,9 +24,12 @@ pub struct StateDir {
     origin: Origin,
     /// Whose it is, if the caller is root and it is not root's.
     stranger: Option<Uid>,
+    pause_file: Reading<Option<PathBuf>>,
 }
 
 impl StateDir {
+    pub const IN_HOME: &str = ".local/state/fleet";
+
     /// Finds the directory, which need not exist yet. `XDG_*` is ignored, since cron does not set it.
     pub fn resolve<'a>(flag: Option<&Path>, job: impl FnOnce() -> Reading<Option<&'a Enclosing>>) -> Reading<Self> {
         let variable = std::env::var_os("FLEET_DIR").filter(|value| !value.is_empty()).map(PathBuf::from);
@@ -38,7 +41,7 @@ impl StateDir {
             return Self::at(&job.dir, Origin::Job);
         }
         let homeless = || Blind::new("the state directory", "there is no home directory").fix("set HOME or FLEET_DIR");
-        Self::at(&std::env::home_dir().ok_or_else(homeless)?.join(".local/state/fleet"), Origin::Default)
+        Self::at(&std::env::home_dir().ok_or_else(homeless)?.join(Self::IN_HOME), Origin::Default)
     }
 
     pub fn at(path: &Path, origin: Origin) -> Reading<Self> {
@@ -59,7 +62,29 @@ impl StateDir {
             Err(error) => return Err(Blind::io("look in", &path, error)),
         };
         let stranger = owner.map(Uid).filter(|&owner| owner != Uid::ROOT && machine::own_uid() == Uid::ROOT);
-        Ok(Self { path, origin, stranger })
+        Ok(Self { path, origin, stranger, pause_file: Ok(None) })
+    }
+
+    /// Gives its switch a second path.
+    pub fn with_pause_file(self, pause_file: Reading<Option<PathBuf>>) -> Self {
+        Self { pause_file, ..self }
+    }
+
+    pub fn pause_file(&self) -> Reading<Option<PathBuf>> {
+        self.pause_file.clone()
+    }
+
+    /// Fails for one that is mistyped or unmounted, in which there is no switch and no job either.
+    pub fn is_plausible(&self) -> Reading<()> {
+        if self.origin != Origin::Explicit || self.path.parent().is_none_or(Path::is_dir) {
+            return Ok(());
+        }
+        Err(Blind::new(self.path.display(), "the directory above it does not exist").fix("check --dir or FLEET_DIR"))
+    }
+
+    /// Makes it, if it is not there yet.
+    pub fn create(&self) -> Reading<()> {
+        self.prepare("").map(drop)
     }
 
     pub fn path(&self) -> &Path {
@@ -79,11 +104,7 @@ impl StateDir {
     pub(super) fn prepare(&self, inside: impl AsRef<Path>) -> Reading<PathBuf> {
         self.permit_action()?;
         let path = self.path.join(inside);
-        DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&path)
-            .map_err(|error| Blind::io("create", &path, error))?;
+        super::file::make_directory(&path).map_err(|error| Blind::io("create", &path, error))?;
         Ok(path)
     }
 }

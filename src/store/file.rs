@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, RenameFlags};
@@ -58,8 +58,15 @@ pub fn present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 pub fn read_bytes(path: &Path) -> Reading<Option<Vec<u8>>> {
+    read_from(path, 0)
+}
+
+pub fn read_from(path: &Path, offset: u64) -> Reading<Option<Vec<u8>>> {
     let read = |mut file: File| {
         let mut bytes = Vec::new();
+        if offset > 0 {
+            io::Seek::seek(&mut file, io::SeekFrom::Start(offset))?;
+        }
         io::Read::read_to_end(&mut file, &mut bytes).map(|_| bytes)
     };
     present(options().read(true).open(path).and_then(read)).map_err(|error| Blind::io("read", path, error))
@@ -104,12 +111,20 @@ pub fn replace(path: &Path, value: &impl Serialize) -> Reading<()> {
 
 /// Removes a file, and says whether there was one.
 pub fn remove(path: &Path) -> Reading<bool> {
+    unlink(path).map_err(|error| Blind::io("remove", path, error))
+}
+
+pub fn unlink(path: &Path) -> io::Result<bool> {
     match present(fs::remove_file(path)) {
-        Ok(removed) => Ok(removed.is_some()),
         // A read-only mount refuses even to remove what is not there.
         Err(_) if matches!(present(fs::symlink_metadata(path)), Ok(None)) => Ok(false),
-        Err(error) => Err(Blind::io("remove", path, error)),
+        removed => Ok(removed?.is_some()),
     }
+}
+
+/// Makes a private directory, and any above it.
+pub fn make_directory(path: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 /// Appends one line in one write, after ending any line that a full disk cut short. Says whether

@@ -96,6 +96,14 @@ impl StateDir {
         file::remove(&self.name_path("fuses", name))
     }
 
+    /// The names that have a fuse.
+    pub fn fused_names(&self) -> Reading<Vec<JobName>> {
+        Ok(file::names(&self.path().join("fuses"))?
+            .iter()
+            .filter_map(|name| JobName::from_file_name(name).ok())
+            .collect())
+    }
+
     pub fn held(&self, name: &JobName) -> Reading<Option<Held>> {
         file::read(&self.name_path("holds", name))
             .map_err(|damage| damage.fix(format!("fleet reset {}", name.quoted())))

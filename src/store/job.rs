@@ -96,6 +96,13 @@ impl Job {
         self.supervised == Ok(false)
     }
 
+    /// Whether the caller could record a freeze, without which nobody would know to undo it.
+    pub fn takes_notes(&self) -> bool {
+        use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        let opened = file::options().append(true).open(self.path.join(EVENTS));
+        !opened.is_err_and(|error| matches!(error.kind(), ReadOnlyFilesystem | PermissionDenied))
+    }
+
     pub fn is_starting(&self) -> bool {
         !self.is_lost() && self.record.as_ref().is_ok_and(|record| record.phase == Phase::Starting)
     }

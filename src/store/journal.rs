@@ -1,5 +1,6 @@
 //! What every action did. There is one file a day, so nothing is ever rotated under a writer.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -27,7 +28,20 @@ pub struct Entry {
     /// For the entry that ends a run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<Run>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decision: Option<Decision>,
 }
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Decision {
+    pub chose: String,
+    pub why: Option<String>,
+    pub rejected: Vec<String>,
+}
+
+/// How many bytes and lines of each day's file have been read.
+#[derive(Default)]
+pub struct Cursor(HashMap<String, (u64, usize)>);
 
 pub struct Journal {
     dir: Reading<StateDir>,
@@ -55,6 +69,7 @@ impl Journal {
             job: job.cloned(),
             detail,
             run: None,
+            decision: None,
         }
     }
 
@@ -64,12 +79,17 @@ impl Journal {
 
     /// Never fails: an entry that cannot be written goes to standard error and the system log.
     pub fn write(&self, entry: &Entry) {
-        if let Err(blind) = self.dir.as_ref().map_err(Clone::clone).and_then(|dir| dir.append_entry(entry)) {
+        _ = self.try_write(entry);
+    }
+
+    /// The same, and says whether it reached the journal.
+    pub fn try_write(&self, entry: &Entry) -> Reading<()> {
+        self.dir.as_ref().map_err(Clone::clone).and_then(|dir| dir.append_entry(entry)).inspect_err(|blind| {
             let job = entry.job.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
             let line = format!("not journalled ({blind}): {}{job} by {}: {}", entry.action, entry.by, entry.detail);
             (self.complain)(&line);
             _ = syslog::warn(&line);
-        }
+        })
     }
 }
 
@@ -97,9 +117,11 @@ impl StateDir {
         Ok(())
     }
 
-    /// The entries from `since` on that `wanted` accepts, oldest first, and what could not be read.
+    /// The entries past `cursor` and from `since` on that `wanted` accepts, oldest first, and what
+    /// could not be read.
     pub fn entries(
         &self,
+        cursor: &mut Cursor,
         since: Option<Timestamp>,
         wanted: impl Fn(&Entry) -> bool,
     ) -> Reading<(Vec<Entry>, Vec<Blind>)> {
@@ -108,13 +130,17 @@ impl StateDir {
         for name in file::names(&self.journal_path())?.iter().filter(|name| **name >= first && name.ends_with(".jsonl"))
         {
             let path = self.journal_path().join(name);
-            let bytes = crate::model::Gaps::keep(&mut gaps, file::read_bytes(&path)).flatten().unwrap_or_default();
-            for (index, line) in file::lines(&bytes).enumerate().filter(|(_, line)| !line.trim_ascii().is_empty()) {
+            let (offset, number) = cursor.0.entry(name.clone()).or_default();
+            let bytes =
+                crate::model::Gaps::keep(&mut gaps, file::read_from(&path, *offset)).flatten().unwrap_or_default();
+            for line in file::lines(&bytes) {
+                (*offset, *number) = (*offset + line.len() as u64, *number + 1);
                 match file::decode::<Entry>(line) {
+                    Err(_) if line.trim_ascii().is_empty() => {}
                     Ok(entry) if since.is_none_or(|since| entry.time >= since) && wanted(&entry) => entries.push(entry),
                     Ok(_) => {}
                     Err(why) => {
-                        let (number, quoted) = (index + 1, crate::model::words::quoted(&path.to_string_lossy()));
+                        let quoted = crate::model::words::quoted(&path.to_string_lossy());
                         let repair = format!("sed -i '{number}s/.*//' {quoted}");
                         gaps.push(Blind::new(format!("line {number} of {}", path.display()), why).fix(repair));
                     }

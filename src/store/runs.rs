@@ -50,6 +50,20 @@ pub struct Totals {
     pub bypasses: u64,
 }
 
+impl Run {
+    /// How it ended, in a word or two.
+    pub fn outcome(&self) -> String {
+        match (self.ending, self.exit_code) {
+            (Ending::Itself, Some(code)) => format!("exited {code}"),
+            (Ending::Stop, _) => "stopped".to_owned(),
+            (Ending::Limit(resource), _) => format!("hit {}", resource.flag()),
+            (Ending::Leftovers, _) => "left processes".to_owned(),
+            (Ending::Unreplaced, _) => "was not replaced".to_owned(),
+            (Ending::Itself | Ending::Loss, _) => "was lost".to_owned(),
+        }
+    }
+}
+
 impl Totals {
     pub fn unknown() -> Self {
         let (wall, cpu, processes, helpers) = (Bounds::UNKNOWN, Bounds::UNKNOWN, Bounds::UNKNOWN, Bounds::UNKNOWN);

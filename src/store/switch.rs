@@ -1,84 +1,17 @@
 //! The stop button: a file whose existence means "paused", whoever made it and whatever is in it.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::ops::Range;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Note, StateDir, file, key_for};
+use super::{Drilled, Note, Pause, StateDir, file, key_for};
 use crate::model::{Blind, JobName, Reading};
-
-/// Ordered by strength.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Mode {
-    /// Nothing new starts; running jobs and their helpers finish.
-    Drain,
-    Freeze,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Pause {
-    pub since: Timestamp,
-    /// Unknown for a file that another program made.
-    pub by: Option<String>,
-    pub reason: Option<String>,
-    pub mode: Mode,
-    pub until: Option<Timestamp>,
-    /// When a freeze gives way to a drain that outlasts it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub frozen_until: Option<Timestamp>,
-}
-
-impl Pause {
-    /// The two as one pause, at least as strong and as long as each.
-    pub fn merge(self, later: Self) -> Self {
-        let (until, frozen_until) = (self.end().max(later.end()), self.thaw().max(later.thaw()));
-        let (by, reason) = if later.reason.is_some() { (later.by, later.reason) } else { (self.by, self.reason) };
-        let (mode, frozen_until) = (self.mode.max(later.mode), frozen_until.filter(|&thaw| thaw < until));
-        Self {
-            since: self.since,
-            by,
-            reason,
-            mode,
-            until: Some(until).filter(|&until| until < Timestamp::MAX),
-            frozen_until,
-        }
-    }
-
-    /// Whether it is at least as strong and as long as `other`.
-    pub fn covers(&self, other: &Self) -> bool {
-        self.end() >= other.end() && self.thaw() >= other.thaw()
-    }
-
-    fn end(&self) -> Timestamp {
-        self.until.unwrap_or(Timestamp::MAX)
-    }
-
-    /// When its freeze ends, if it is one.
-    fn thaw(&self) -> Option<Timestamp> {
-        (self.mode == Mode::Freeze).then(|| self.frozen_until.unwrap_or(self.end()))
-    }
-
-    /// When it next changes by itself.
-    pub fn next_change(&self) -> Option<Timestamp> {
-        self.frozen_until.or(self.until)
-    }
-
-    fn brought_up_to_date(self) -> Self {
-        match self.frozen_until {
-            Some(thaw) if thaw <= Timestamp::now() => Self { mode: Mode::Drain, frozen_until: None, ..self },
-            _ => self,
-        }
-    }
-
-    fn has_expired(&self) -> bool {
-        self.until.is_some_and(|until| until <= Timestamp::now())
-    }
-}
+use crate::sys::clock;
 
 #[derive(Serialize, Deserialize)]
 struct Past {
@@ -94,25 +27,68 @@ impl Note for Past {
 pub struct Switch {
     dir: StateDir,
     path: PathBuf,
+    /// The config's `pause-file`, which counts as much.
+    second: Reading<Option<PathBuf>>,
+}
+
+/// Why a switch could not be moved.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unwritten {
+    /// Read-only, or permission denied: someone else might be allowed to.
+    Refused(Blind),
+    Failed(Blind),
+}
+
+impl Unwritten {
+    fn of(verb: &str, path: &Path, error: io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::ReadOnlyFilesystem | ErrorKind::PermissionDenied => Self::Refused(Blind::io(verb, path, error)),
+            _ => Self::Failed(Blind::io(verb, path, error)),
+        }
+    }
+
+    pub fn cause(self) -> Blind {
+        let (Self::Refused(cause) | Self::Failed(cause)) = self;
+        cause
+    }
+}
+
+/// Changes whenever one of a switch's files is replaced or touched.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Imprint(Vec<Option<(u64, i64, i64)>>);
+
+/// The pause from two places. One that is set stands, even if the other cannot be read.
+fn either(first: Reading<Option<Pause>>, second: Reading<Option<Pause>>) -> Reading<Option<Pause>> {
+    match (first, second) {
+        (Ok(Some(first)), Ok(Some(second))) => Ok(Some(first.merge(second))),
+        (Ok(Some(pause)), _) | (_, Ok(Some(pause))) => Ok(Some(pause)),
+        (first, second) => first.and(second),
+    }
 }
 
 impl StateDir {
     /// The switch for one name, or for the whole fleet.
     pub fn switch(&self, name: Option<&JobName>) -> Switch {
-        let path = match name {
-            Some(name) => self.path().join("paused").join(name.file_name()),
-            None => self.path().join("pause"),
+        let (path, second) = match name {
+            Some(name) => (self.path().join("paused").join(name.file_name()), Ok(None)),
+            None => (self.path().join("pause"), self.pause_file()),
         };
-        Switch { dir: self.clone(), path }
+        Switch { dir: self.clone(), second: second.map(|second| second.filter(|it| *it != path)), path }
     }
 
     /// The pause that a job of this name is under, from either switch.
     pub fn pause_of(&self, name: &JobName) -> Reading<Option<Pause>> {
-        match (self.switch(None).read(), self.switch(Some(name)).read()) {
-            (Ok(Some(all)), Ok(Some(own))) => Ok(Some(all.merge(own))),
-            (Ok(Some(pause)), _) | (_, Ok(Some(pause))) => Ok(Some(pause)),
-            (all, own) => all.and(own),
+        either(self.switch(None).read(), self.switch(Some(name)).read())
+    }
+
+    /// The pause that keeps work from starting. A drill's is waited out.
+    pub fn pause_for_start(&self, name: Option<&JobName>) -> Reading<Option<Pause>> {
+        let read = || name.map_or_else(|| self.switch(None).read(), |name| self.pause_of(name));
+        if read()?.is_none() {
+            return Ok(None);
         }
+        self.await_drill();
+        read()
     }
 
     /// The names that have a switch of their own set.
@@ -123,58 +99,103 @@ impl StateDir {
     }
 }
 
+fn written(path: &Path) -> Reading<Option<Pause>> {
+    let found = file::present(fs::symlink_metadata(path)).map_err(|error| Blind::io("look for", path, error))?;
+    let Some(found) = found else { return Ok(None) };
+    let touched = found.modified().ok().and_then(|time| Timestamp::try_from(time).ok()).unwrap_or_else(Timestamp::now);
+    let ours = (found.is_file() && found.len() < 1 << 20).then(|| file::read(path).ok()).flatten();
+    let ours = ours.map(|pause: Option<Pause>| pause.map(Pause::brought_up_to_date));
+    Ok(match ours {
+        Some(None) => None,
+        // Touching a pause that has run out pauses again.
+        Some(Some(pause)) if pause.until.is_none_or(|until| touched <= until || !pause.has_expired()) => Some(pause),
+        _ => Some(Pause::plain(clock::whole_seconds(touched))),
+    })
+}
+
+fn in_force(path: &Path) -> Reading<Option<Pause>> {
+    Ok(written(path)?.filter(|pause| !pause.has_expired()))
+}
+
 impl Switch {
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// The pause in force. Not being allowed to look is never "none".
-    pub fn read(&self) -> Reading<Option<Pause>> {
-        Ok(Self::written(&self.path)?.filter(|pause| !pause.has_expired()))
+    /// Its files, as far as they are known.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        [&self.path].into_iter().chain(self.second.iter().flatten()).map(PathBuf::as_path)
     }
 
-    fn written(path: &Path) -> Reading<Option<Pause>> {
-        let found = file::present(fs::symlink_metadata(path)).map_err(|error| Blind::io("look for", path, error))?;
-        let Some(found) = found else { return Ok(None) };
-        let touched =
-            found.modified().ok().and_then(|time| Timestamp::try_from(time).ok()).unwrap_or_else(Timestamp::now);
-        let ours = (found.is_file() && found.len() < 1 << 20).then(|| file::read(path).ok()).flatten();
-        let ours = ours.map(|pause: Option<Pause>| pause.map(Pause::brought_up_to_date));
-        Ok(match ours {
-            Some(None) => None,
-            // Touching a pause that has run out pauses again.
-            Some(Some(pause)) if pause.until.is_none_or(|until| touched <= until || !pause.has_expired()) => {
-                Some(pause)
-            }
-            _ => {
-                let since = crate::sys::clock::whole_seconds(touched);
-                Some(Pause { since, by: None, reason: None, mode: Mode::Freeze, until: None, frozen_until: None })
-            }
+    /// The pause in force. Not being allowed to look is never "none".
+    pub fn read(&self) -> Reading<Option<Pause>> {
+        let second = self.second.clone().and_then(|second| second.map_or(Ok(None), |path| in_force(&path)));
+        either(in_force(&self.path), second)
+    }
+
+    /// Those of its files that hold nothing as strong as `wanted`.
+    pub fn short_of(&self, wanted: &Pause) -> Vec<&Path> {
+        self.paths().filter(|path| !in_force(path).is_ok_and(|it| it.is_some_and(|it| it.covers(wanted)))).collect()
+    }
+
+    pub fn imprint(&self) -> Imprint {
+        let of = |path| fs::symlink_metadata(path).ok().map(|it| (it.ino(), it.mtime(), it.mtime_nsec()));
+        Imprint(self.paths().map(of).collect())
+    }
+
+    /// Does something to every one of its files, whatever came of the others.
+    fn each(&self, change: impl Fn(&Path) -> Result<(), Unwritten>) -> Result<(), Unwritten> {
+        self.dir.permit_action().map_err(Unwritten::Failed)?;
+        self.paths().map(change).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    fn make_room(&self, path: &Path) -> Result<(), Unwritten> {
+        let directory = path.parent().filter(|_| path == self.path);
+        directory.map_or(Ok(()), |it| file::make_directory(it).map_err(|error| Unwritten::of("create", it, error)))
+    }
+
+    /// Finds out whether it could be set from here, by writing a hidden file beside it.
+    pub fn try_out(&self) -> Result<(), Unwritten> {
+        self.each(|path| {
+            self.make_room(path)?;
+            file::publish(path, &Pause::plain(clock::wall()), |scratch| fs::remove_file(scratch))
+                .map_err(|error| Unwritten::of("write", path, error))
         })
     }
 
     /// Adds `wanted` to whatever pause there is. The caller reads the result back.
-    pub fn set(&self, wanted: &Pause) -> Reading<()> {
+    pub fn set(&self, wanted: &Pause) -> Result<(), Unwritten> {
+        self.each(|path| self.set_at(path, wanted))
+    }
+
+    fn set_at(&self, path: &Path, wanted: &Pause) -> Result<(), Unwritten> {
         // Reading again after each write catches another caller's write landing on top of it.
-        for _ in 0..5 {
-            let before = Self::written(&self.path)?;
+        for round in 0..5 {
+            let before = written(path).map_err(Unwritten::Failed)?;
             let current = before.clone().filter(|pause| !pause.has_expired());
-            let merged = current.clone().map_or_else(|| wanted.clone(), |pause| pause.merge(wanted.clone()));
+            let merged = match current.clone() {
+                Some(_) if wanted.is_a_drill() => break,
+                Some(real) if !real.is_a_drill() => {
+                    let drill = (round == 0 && self.dir.is_drilling()).then_some(Drilled::Overtaken);
+                    real.merge(Pause { drill, ..wanted.clone() })
+                }
+                _ => wanted.clone(),
+            };
             if current.as_ref() == Some(&merged) {
                 break;
             }
-            self.dir.prepare(self.path.parent().expect("a switch is in a directory"))?;
-            let written = file::publish(&self.path, &merged, |scratch| match before {
-                Some(_) => fs::rename(scratch, &self.path),
-                None => file::rename_new(scratch, &self.path),
+            self.make_room(path)?;
+            let written = file::publish(path, &merged, |scratch| match before {
+                Some(_) => fs::rename(scratch, path),
+                None => file::rename_new(scratch, path),
             });
             match written {
                 Ok(()) => {}
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 Err(error) => {
                     // A full disk may still have room for an empty file, and that is a pause too.
-                    _ = file::options().write(true).create_new(true).open(&self.path);
-                    return Err(Blind::io("write", &self.path, error));
+                    _ = file::options().write(true).create_new(true).open(path);
+                    return Err(Unwritten::of("write", path, error));
                 }
             }
         }
@@ -194,7 +215,7 @@ impl Switch {
 
     /// The stretches for which it is known to have been set.
     pub fn past(&self) -> Reading<Vec<Range<Timestamp>>> {
-        let current = Self::written(&self.path)?;
+        let current: Vec<Pause> = self.paths().filter_map(|path| written(path).transpose()).collect::<Reading<_>>()?;
         current.iter().for_each(|pause| self.remember(pause));
         let (notes, prefix) = (self.dir.notes::<Past>(), self.note_prefix());
         let mut past: Vec<_> = current.iter().map(|pause| pause.since..pause.until.unwrap_or(Timestamp::MAX)).collect();
@@ -204,24 +225,28 @@ impl Switch {
         Ok(past)
     }
 
-    /// Removes the file, and says whether there was one.
-    pub fn clear(&self) -> Reading<bool> {
-        self.dir.permit_action()?;
-        Self::written(&self.path).iter().flatten().for_each(|pause| self.remember(pause));
-        file::remove(&self.path)
+    /// Removes its files. The caller reads the result back.
+    pub fn clear(&self) -> Result<(), Unwritten> {
+        self.each(|path| {
+            written(path).iter().flatten().for_each(|pause| self.remember(pause));
+            file::unlink(path).map(drop).map_err(|error| Unwritten::of("remove", path, error))
+        })
     }
 
     /// Removes a pause that has run out, for programs that only look for the file. Says whether it did.
     pub fn clear_if_expired(&self) -> bool {
-        let expired = |path: &Path| matches!(Self::written(path), Ok(Some(pause)) if pause.has_expired());
-        let aside = file::scratch(&self.path);
-        if !expired(&self.path) || fs::rename(&self.path, &aside).is_err() {
-            return false;
-        }
-        Self::written(&aside).iter().flatten().for_each(|pause| self.remember(pause));
-        // What was moved may be a new pause, made since the first look.
-        let cleared = expired(&aside);
-        _ = if cleared { fs::remove_file(&aside) } else { fs::rename(&aside, &self.path) };
-        cleared
+        let expired = |path: &Path| matches!(written(path), Ok(Some(pause)) if pause.has_expired());
+        let clear = |path: &&Path| {
+            let aside = file::scratch(path);
+            if !expired(path) || fs::rename(path, &aside).is_err() {
+                return false;
+            }
+            written(&aside).iter().flatten().for_each(|pause| self.remember(pause));
+            // What was moved may be a new pause, made since the first look.
+            let cleared = expired(&aside);
+            _ = if cleared { fs::remove_file(&aside) } else { fs::rename(&aside, path) };
+            cleared
+        };
+        self.paths().filter(clear).count() > 0
     }
 }

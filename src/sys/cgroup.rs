@@ -42,6 +42,12 @@ impl Cgroup {
         None
     }
 
+    /// Whether a supervisor in `caller`'s place could make one.
+    pub fn is_possible(procfs: &Procfs, caller: ProcessId) -> bool {
+        let made = Self::place(procfs, caller).and_then(|path| Self::create(path.to_str()?));
+        made.inspect(Self::remove).is_some()
+    }
+
     /// Where the cgroup of a living supervisor's job is, if it has one.
     pub fn place(procfs: &Procfs, supervisor: ProcessId) -> Option<PathBuf> {
         Some(procfs.cgroup_of(supervisor.pid)?.join(format!("{PREFIX}{supervisor}")))

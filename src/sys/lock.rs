@@ -7,9 +7,20 @@ use std::io;
 use std::os::fd::AsRawFd;
 
 fn request(file: &File, command: libc::c_int) -> io::Result<libc::flock> {
-    // SAFETY: `flock` is plain numbers, for which zero is valid and means "the whole file".
+    request_part(file, command, libc::F_WRLCK, 0, 0)
+}
+
+/// A length of zero reaches to the end, however far that is.
+fn request_part(
+    file: &File,
+    command: libc::c_int,
+    kind: libc::c_int,
+    start: u64,
+    length: u8,
+) -> io::Result<libc::flock> {
+    // SAFETY: `flock` is plain numbers, for which zero is valid.
     let mut lock: libc::flock = unsafe { std::mem::zeroed() };
-    lock.l_type = libc::F_WRLCK as _;
+    (lock.l_type, lock.l_start, lock.l_len) = (kind as _, start as _, length.into());
     // SAFETY: the descriptor is open, and `lock` outlives the call.
     match unsafe { libc::fcntl(file.as_raw_fd(), command, &mut lock) } {
         -1 => Err(io::Error::last_os_error()),
@@ -29,4 +40,16 @@ pub fn try_take(file: &File) -> io::Result<bool> {
 /// Whether anyone holds the lock through another opening of the file.
 pub fn is_held(file: &File) -> io::Result<bool> {
     Ok(request(file, libc::F_OFD_GETLK)?.l_type != libc::F_UNLCK as libc::c_short)
+}
+
+/// Puts a shared lock on one byte until `file` is closed. It works on what is open only for reading.
+pub fn mark(file: &File, at: u64) -> io::Result<()> {
+    request_part(file, libc::F_OFD_SETLK, libc::F_RDLCK, at, 1).map(drop)
+}
+
+/// A byte from `first` on that is marked through another opening of the file.
+pub fn find_mark(file: &File, first: u64) -> io::Result<Option<u64>> {
+    let found = request_part(file, libc::F_OFD_GETLK, libc::F_WRLCK, first, 0)?;
+    // Neighbouring marks come back as one stretch, of which the last byte is wanted.
+    Ok((found.l_type != libc::F_UNLCK as libc::c_short).then(|| ((found.l_start + found.l_len - 1) as u64).max(first)))
 }

@@ -1,7 +1,8 @@
 //! Running a user's shell command for its exit code, with a deadline that it keeps by itself.
 #![allow(unsafe_code)]
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
 
@@ -18,7 +19,27 @@ pub enum Outcome {
     Late,
 }
 
-/// Its output goes to `said`.
+impl Outcome {
+    /// As in `exited 1`.
+    pub fn describe(outcome: &io::Result<Self>, deadline: Span) -> String {
+        match outcome {
+            Ok(Self::Exited(code)) => format!("exited {code}"),
+            Ok(Self::Late) => format!("did not finish in {deadline}"),
+            Err(error) => format!("could not be run: {}", crate::model::words::cause(error)),
+        }
+    }
+}
+
+/// The same as [`run`], with the last line that it wrote to standard error.
+pub fn run_and_listen(script: &str, deadline: Span) -> io::Result<(Outcome, String)> {
+    let mut said = File::from(rustix::fs::memfd_create("said", rustix::fs::MemfdFlags::CLOEXEC)?);
+    let (outcome, mut bytes) = (run(script, deadline, said.try_clone()?.into())?, Vec::new());
+    said.seek(SeekFrom::Start(said.metadata()?.len().saturating_sub(4096)))?;
+    said.take(4096).read_to_end(&mut bytes)?;
+    Ok((outcome, String::from_utf8_lossy(&bytes).trim_end().lines().last().unwrap_or_default().to_owned()))
+}
+
+/// Its standard error goes to `said`.
 pub fn run(script: &str, deadline: Span, said: Stdio) -> io::Result<Outcome> {
     let seconds = deadline.0.as_secs_f64().ceil().clamp(1.0, u32::MAX.into()) as u32;
     let mut command = Command::new("/bin/sh");

@@ -7,6 +7,10 @@
 use std::fs::File;
 use std::os::fd::{AsFd, AsRawFd};
 
+use rustix::event::{PollFd, PollFlags};
+
+use crate::model::{Blind, Reading, Span};
+
 /// Where the caller stands in a shell's job control.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
@@ -35,6 +39,32 @@ pub fn columns(stream: impl AsFd) -> Option<u16> {
 
 /// Whether a short write to `stream` would go through, given a moment for its reader to catch up.
 pub fn has_room(stream: impl AsFd) -> bool {
-    use rustix::event::{PollFd, PollFlags, Timespec, poll};
-    poll(&mut [PollFd::new(&stream, PollFlags::OUT)], Some(&Timespec { tv_sec: 0, tv_nsec: 200_000_000 })) != Ok(0)
+    is_ready_within(stream, PollFlags::OUT, Span::millis(200))
+}
+
+/// When any terminal was last typed at, which the kernel keeps as its access time.
+pub fn last_input() -> Reading<Option<jiff::Timestamp>> {
+    let mut last = None;
+    for (directory, prefix) in [("/dev/pts", ""), ("/dev", "tty")] {
+        let entries = std::fs::read_dir(directory).map_err(|error| Blind::io("list", directory.as_ref(), error))?;
+        let is_numbered = |name: &str| name.strip_prefix(prefix).is_some_and(|rest| rest.parse::<u32>().is_ok());
+        let terminals = entries.flatten().filter(|entry| entry.file_name().to_str().is_some_and(is_numbered));
+        last = terminals.map(|entry| entry.metadata().ok()?.accessed().ok()?.try_into().ok()).fold(last, Option::max);
+    }
+    Ok(last)
+}
+
+fn is_ready_within(stream: impl AsFd, wanted: PollFlags, patience: Span) -> bool {
+    let patience = patience.0.try_into().ok();
+    rustix::event::poll(&mut [PollFd::new(&stream, wanted)], patience.as_ref()).is_ok_and(|ready| ready > 0)
+}
+
+/// Waits until there is something to read, or the writer has gone.
+pub fn awaits_reading(stream: impl AsFd, patience: Span) -> bool {
+    is_ready_within(stream, PollFlags::IN, patience)
+}
+
+/// Waits out `patience`, unless the reader goes away.
+pub fn is_abandoned_within(stream: impl AsFd, patience: Span) -> bool {
+    is_ready_within(stream, PollFlags::empty(), patience)
 }

@@ -3,6 +3,7 @@
 
 mod attribution;
 mod budget;
+mod button;
 mod config;
 mod ensure;
 mod gate;
@@ -10,6 +11,7 @@ mod generated;
 mod hook;
 mod log;
 mod mem;
+mod neighbours;
 mod overnight;
 mod pause;
 mod pool;
@@ -19,6 +21,7 @@ mod rules;
 mod run;
 mod spending;
 mod stalled;
+mod status;
 mod stop;
 mod support;
 mod terminal;

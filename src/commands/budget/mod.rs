@@ -57,6 +57,8 @@ pub struct Row {
     #[serde(flatten)]
     pub run: RunRow,
     pub ok: Answer,
+    #[serde(skip)]
+    pub job: Option<crate::model::JobId>,
 }
 
 pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
@@ -132,7 +134,7 @@ impl Row {
             }
         }
         gaps.extend(own.into_iter().map(|gap| Blind { what: format!("{}: {}", run.name, gap.what), ..gap }));
-        Self { ok: run.within(), run }
+        Self { ok: run.within(), run, job: None }
     }
 }
 
@@ -167,5 +169,5 @@ fn measure(Unit { name, job, census, .. }: Unit, given: CeilingArgs, gaps: &mut 
         RunRow::new(name, RunState::of(&job), Some(census.method), &totals, given.over(own.unwrap_or_default())),
         gaps,
     );
-    Row { ok: row.ok.max(own.map_or(Answer::Unknown, |_| Answer::Yes)), ..row }
+    Row { ok: row.ok.max(own.map_or(Answer::Unknown, |_| Answer::Yes)), job: Some(job.id), ..row }
 }

@@ -34,6 +34,10 @@ fn burn(run: &RunRow, comparison: &Comparison) -> String {
 }
 
 impl output::Body for Body {
+    fn metrics(&self) -> Vec<output::Metric> {
+        self.runs.iter().flat_map(|row| row.run.metrics()).collect()
+    }
+
     fn tables(&self) -> Vec<Table> {
         let runs = || self.runs.iter().map(|Row { run, .. }| run);
         let overview = [

@@ -120,8 +120,8 @@ fn exclude_others(args: &Args, name: &JobName, cx: &Context) -> Result<Option<Na
 /// Prints a report of a command that is not using standard output, which JSON may therefore have.
 fn say(report: &Report<Body>, code: u8, cx: &Context) -> u8 {
     match cx.style.format {
-        Format::Json => output::emit("run", report, cx.style),
-        Format::Text => output::emit_aside("run", report, cx.style),
+        Format::Json => _ = output::emit("run", report, cx.style),
+        Format::Text | Format::Prometheus | Format::Nagios => output::emit_aside("run", report, cx.style),
     }
     code
 }

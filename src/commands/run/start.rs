@@ -138,7 +138,11 @@ impl Start {
         let (dir, voice) = (cx.dir_to_act_on()?, Voice { journal: cx.journal(), problem: output::complain, remark });
         let (name, output) = (self.plan.name.clone(), self.plan.output.clone());
         let supervisor = supervisor::start(self.plan.clone(), dir, cx.parent()?, self.lock.take(), &voice)
-            .inspect_err(|_| self.note_failure(cx))?;
+            .inspect_err(|refusal| {
+                if !matches!(refusal, Refusal::Paused(_)) {
+                    self.note_failure(cx);
+                }
+            })?;
         tell(
             caller,
             &Ok(Started {

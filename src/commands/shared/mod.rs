@@ -1,6 +1,7 @@
 //! Arguments and rows that several commands have in common.
 
 mod aim;
+mod button;
 mod ceilings;
 mod fuse;
 mod runs;
@@ -8,11 +9,12 @@ mod selector;
 mod switching;
 
 pub use aim::{Aim, AimArgs, ProcessRow};
+pub use button::{Action, Button, IS_FALLBACK};
 pub use ceilings::CeilingArgs;
 pub use fuse::{FuseArgs, unreachable_fuse};
 pub use runs::{RunRow, RunState};
 pub use selector::{EmptyArgs, SelectorArgs, user};
-pub use switching::{JobRow, describe_pause, method_notes, mistyped};
+pub use switching::{JobRow, describe_pause, method_notes, mistyped, no_twin};
 
 use crate::model::Answer;
 

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::check::budget::{self, Comparison};
 use crate::model::{Answer, Ceilings, Count, Dollars, Method, Part, Quantity, Resource, Span, Spend, Tokens, words};
+use crate::output::{Gauge, Metric};
 use crate::store::{Ending, Job, Phase, Run, Totals};
 
 /// Over less time than this, a rate says nothing about an hour.
@@ -54,7 +55,7 @@ pub struct RunRow {
     pub state: RunState,
     pub ownership: Option<Method>,
     pub wall_seconds: Option<Span>,
-    cpu_seconds: Option<Span>,
+    pub cpu_seconds: Option<Span>,
     processes: Option<Count>,
     helpers: Option<Count>,
     tokens: Option<Tokens>,
@@ -139,6 +140,11 @@ impl RunRow {
 
     /// A line for each ceiling that it is over.
     pub fn overruns(&self) -> Vec<String> {
+        self.excesses().iter().map(|excess| format!("{}: {excess}", self.name)).collect()
+    }
+
+    /// The same, without its name.
+    pub fn excesses(&self) -> Vec<String> {
         let describe = |&resource: &Resource| match self.comparisons.iter().find(|it| it.resource == resource) {
             Some(comparison) => comparison.overrun(),
             None if resource == Resource::Pool => {
@@ -146,6 +152,28 @@ impl RunRow {
             }
             None => format!("stopped at {}", resource.flag()),
         };
-        self.over.iter().map(|resource| format!("{}: {}", self.name, describe(resource))).collect()
+        self.over.iter().map(describe).collect()
+    }
+
+    /// Its cost for a table, where it has spent anything.
+    pub fn cost_cell(&self) -> String {
+        self.cost_usd
+            .map_or(if self.lower_bound { "?" } else { "-" }.to_owned(), |_| self.spend.cost_bounds().to_string())
+    }
+
+    pub fn metrics(&self) -> [Metric; 6] {
+        const CPU: Gauge = Gauge::new("run_cpu_seconds", "The CPU time of a run's processes, living or ended.");
+        const PROCESSES: Gauge = Gauge::new("run_processes", "How many processes a run has.");
+        const TOKENS: Gauge = Gauge::new("run_tokens", "The least that a run's agents have used.");
+        const WITHIN: Gauge = Gauge::new("run_within_ceilings", "Whether a run is within its ceilings.");
+        let figures = [
+            Gauge::WALL.is(self.wall_seconds.map(Quantity::amount)),
+            CPU.is(self.cpu_seconds.map(Quantity::amount)),
+            PROCESSES.is(self.processes.map(Quantity::amount)),
+            TOKENS.is(self.tokens.map(|tokens| tokens.total as f64)),
+            Gauge::COST.is(self.cost_usd.map(Quantity::amount)),
+            WITHIN.says(self.within()),
+        ];
+        figures.map(|metric| metric.of("name", &self.name))
     }
 }

@@ -5,15 +5,17 @@ use serde::Serialize;
 
 use super::cell;
 use crate::control::settle::{Settled, Standing};
-use crate::model::{Blind, JobName, Method, Span, words};
+use crate::model::{Blind, JobName, Method, Reading, Span, words};
 use crate::output::{Column, Table};
-use crate::process::resembles;
+use crate::process::{self, resembles};
 use crate::store::{Mode, Pause, StateDir};
+use crate::sys::machine;
+use crate::sys::procfs::Procfs;
 
 #[derive(Serialize)]
 pub struct JobRow {
     name: JobName,
-    state: Standing,
+    pub state: Standing,
     processes: Option<u64>,
     ownership: Method,
     lost: bool,
@@ -65,6 +67,8 @@ pub fn describe_pause(pause: &Pause) -> String {
     text.extend(pause.by.iter().map(|by| format!(" by {by}")));
     text.extend(pause.frozen_until.map(|thaw| format!(", frozen for another {} and then draining", left(thaw))));
     text.extend(pause.until.map(|until| format!(", for another {}", left(until))));
+    text.extend(pause.until_idle_from.map(|_| ", until the machine is idle"));
+    text.extend(pause.is_a_drill().then_some(", as a drill"));
     text.extend(pause.reason.iter().map(|reason| format!(": {reason}")));
     text
 }
@@ -78,4 +82,19 @@ pub fn mistyped(name: &JobName, dir: &StateDir) -> Option<Blind> {
         Blind::new(format_args!("--job {name}"), "no job of that name has run")
             .fix(format!("did you mean --job {}?", near.quoted())),
     )
+}
+
+/// Fails if jobs run under another directory's switch, as they do when `sudo` has changed `HOME`.
+pub fn no_twin(dir: &StateDir) -> Reading<()> {
+    let own = dir.job_ids()?;
+    let mut supervisors = process::supervisors(Procfs::get()?)?;
+    supervisors.retain(|stat| own.iter().all(|id| id.supervisor != stat.id));
+    let Some(first) = supervisors.first() else { return Ok(()) };
+    let procfs = Procfs::get()?;
+    let user = procfs.owner(first.id.pid).map_or_else(|_| "USER".to_owned(), machine::user_name);
+    let theirs = crate::store::Enclosing::of_supervisor(procfs, first).ok().flatten();
+    let flag = theirs.map(|job| format!(" --dir {}", words::quoted(&job.dir.to_string_lossy()))).unwrap_or_default();
+    let sudo = if user == machine::user_name(machine::own_uid()) { String::new() } else { format!("sudo -u {user} ") };
+    let why = format!("its switch does not reach {} under another directory", words::count(supervisors.len(), "job"));
+    Err(Blind::new(dir.path().display(), why).fix(format!("{sudo}fleet{flag} pause")))
 }

@@ -5,9 +5,9 @@ mod report;
 mod watch;
 
 pub use everything::check_all;
-pub use report::Body;
+pub use report::{Body, outcome};
 
-use self::watch::Watch;
+pub use self::watch::Watch;
 use super::Context;
 use crate::check::calendar::Calendar;
 use crate::check::finding::Outcome;
@@ -26,6 +26,8 @@ Exit status:
   2  the command line or the config is wrong
   3  could not tell, or there is nothing to watch";
 
+pub const LINGER: &str = "1m";
+
 #[derive(clap::Args)]
 #[command(after_help = HELP)]
 pub struct Args {
@@ -35,7 +37,7 @@ pub struct Args {
     #[arg(long = "watch", value_name = "NAME")]
     only: Vec<String>,
     /// How long a job's leftovers may be idle before it counts as lingering
-    #[arg(long, value_name = "DURATION", default_value = "1m")]
+    #[arg(long, value_name = "DURATION", default_value = LINGER)]
     linger: Positive<Span>,
     /// Accept having nothing to watch, which is otherwise "could not tell"
     #[arg(long)]

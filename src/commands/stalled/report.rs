@@ -7,7 +7,7 @@ use crate::check::finding::{Evidence, Finding, Item};
 use crate::commands::Context;
 use crate::commands::shared::{cell, yes_or_no};
 use crate::model::{Answer, Blind, Report, Verdict, words};
-use crate::output::{self, Column, Table};
+use crate::output::{self, Column, Gauge, Metric, Table};
 
 #[derive(Default, Serialize)]
 pub struct Body {
@@ -82,6 +82,14 @@ pub(super) fn of(checks: Vec<Checked>, why: bool, cx: &Context) -> Report<Body> 
         .blind(harmless)
 }
 
+/// The findings, each with its label, and the gaps that may hide more.
+pub fn outcome(checks: Vec<Checked>, cx: &Context) -> (Vec<(String, Finding)>, Vec<Blind>) {
+    let is_complete = checks.iter().all(|it| it.outcome.gaps.is_empty());
+    let Report { body, blind, .. } = of(checks, false, cx);
+    let findings = body.findings.into_iter().map(|found| (found.label(&found.it.id), found.it));
+    (findings.collect(), if is_complete { Vec::new() } else { blind })
+}
+
 impl<T> Of<T> {
     fn label(&self, id: &str) -> String {
         self.watch.as_ref().map_or_else(|| id.to_owned(), |watch| format!("{watch}: {id}"))
@@ -89,6 +97,16 @@ impl<T> Of<T> {
 }
 
 impl output::Body for Body {
+    fn metrics(&self) -> Vec<Metric> {
+        const STALL: Gauge = Gauge::new("stall", "1 for each thing that is not moving.");
+        const LENGTH: Gauge = Gauge::new("stall_seconds", "How long it has not been moving.");
+        let figures = |of: &Of<Finding>| {
+            [STALL.is(1.0), LENGTH.is(of.it.for_seconds.map(|span| span.0.as_secs_f64()))]
+                .map(|metric| metric.of("kind", of.it.kind.word()).of("id", of.label(&of.it.id)))
+        };
+        self.findings.iter().flat_map(figures).collect()
+    }
+
     fn tables(&self) -> Vec<Table> {
         let findings =
             [Column::text("WHAT"), Column::text("FINDING").minor(), Column::number("FOR"), Column::text("DETAIL")];

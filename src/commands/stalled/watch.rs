@@ -36,7 +36,7 @@ pub enum Watch {
 }
 
 impl Watch {
-    pub(super) fn from_config(section: &Section) -> Result<Self, Usage> {
+    pub fn from_config(section: &Section) -> Result<Self, Usage> {
         let mut flags = section.clone();
         match flags.take("kind").as_deref() {
             Some("wants") => flags.parse().map(Self::Wants),

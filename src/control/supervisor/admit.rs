@@ -16,7 +16,7 @@ use crate::sys::signals::Inbox;
 /// Why a job was not started.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Refusal {
-    Paused(Pause),
+    Paused(Box<Pause>),
     /// Not now, for this reason.
     Denied(Blind),
     /// It was stopped while it waited, or sent this signal.
@@ -76,7 +76,15 @@ pub(super) fn admit(
             pool.terms().map_err(Refusal::Failed)?;
         }
     }
-    check(dir, &registration.job, around, voice)?;
+    match check(dir, &registration.job, around, voice) {
+        Err(Refusal::Paused(pause)) if pause.is_a_drill() || dir.is_drilling() => {
+            registration.await_slot()?;
+            dir.await_drill();
+        }
+        // A drill may have ended since the switch was read.
+        Err(Refusal::Paused(_)) => check(dir, &registration.job, around, voice)?,
+        checked => checked?,
+    }
     let enlistment = Enlistment::new(around, Helper::Job)?.map_err(Refusal::Denied)?;
     match take_seats(dir, registration, around, inbox, voice) {
         Ok(seats) => Ok(Admitted { seats, enlistment }),
@@ -112,7 +120,7 @@ fn take_seats(
         around.iter_mut().for_each(|outer| _ = outer.catch_up());
         match check(dir, &registration.job, around, voice) {
             _ if registration.job.history.stop.is_some() => return Err(Refusal::Cancelled(None)),
-            Err(Refusal::Paused(_)) => registration.record.began = queued,
+            Err(Refusal::Paused(_)) if !pools.is_empty() => registration.record.began = queued,
             checked => return checked.map(|()| seats),
         }
         registration.await_slot()?;
@@ -139,6 +147,6 @@ fn check(dir: &StateDir, job: &Job, around: &mut [Job], voice: &Voice) -> Result
     if admission::may_start(admission::fate(on_pause, Some(pause.mode)), parent) {
         Ok(())
     } else {
-        Err(Refusal::Paused(pause))
+        Err(Refusal::Paused(pause.into()))
     }
 }

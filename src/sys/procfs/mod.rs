@@ -152,6 +152,17 @@ impl Procfs {
         }
     }
 
+    /// The CPU time that the whole machine has used since it booted.
+    pub fn busy_time(&self) -> Reading<crate::model::Span> {
+        let busy = |text: &[u8]| {
+            let line = text.split(|&byte| byte == b'\n').next()?.strip_prefix(b"cpu ")?.trim_ascii();
+            let ticks: Vec<u64> = line.split(|&byte| byte == b' ').map(number).collect::<Option<_>>()?;
+            let [user, nice, system, _idle, _waiting, interrupts, soft, ..] = ticks[..] else { return None };
+            Some(super::clock::ticks(user + nice + system + interrupts + soft))
+        };
+        self.record(format_args!("stat"), busy).map_err(|unread| unread.of("the machine's CPU use"))
+    }
+
     /// The pid most recently given out.
     pub fn last_pid(&self) -> Option<Pid> {
         self.record(format_args!("loadavg"), |text| str::from_utf8(text).ok()?.rsplit(' ').next()?.parse().ok()).ok()

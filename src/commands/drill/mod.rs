@@ -1,0 +1,203 @@
+//! `fleet drill`: press the stop button for real, before anyone needs it.
+
+mod canary;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use self::canary::Canary;
+use super::Context;
+use super::shared::{Button, JobRow, describe_pause, no_twin};
+use crate::check::admission::Fate;
+use crate::control;
+use crate::control::settle::{self, Settled, Standing};
+use crate::model::{Answer, Blind, Gaps, Reading, Report, Span, Verdict, words};
+use crate::output::{self, Table};
+use crate::store::{DrillResult, Drilled, Origin, Pause, Route, StateDir};
+use crate::sys::clock;
+use crate::sys::signals::{Inbox, Signal};
+
+const HELP: &str = "\
+Examples:
+  fleet drill      Run it from where the button is: the same user, the same sandbox
+  fleet drill --fallback 'ssh host fleet pause' --resume-fallback 'ssh host fleet resume'
+
+Exit status:
+  0  passed: the gate closed, the jobs froze, and everything was put back
+  1  failed
+  2  the command line is wrong
+  3  could not tell, or the fleet is paused already";
+
+/// When its pause lifts itself, should the drill be killed.
+const LONGEST: Span = Span::millis(4500);
+/// How long the canary must stay silent.
+const HUSH: Span = Span::millis(100);
+
+#[derive(clap::Args)]
+#[command(after_help = HELP)]
+pub struct Args {
+    /// As for `fleet pause`
+    #[arg(long, value_name = "COMMAND")]
+    fallback: Option<String>,
+    /// As --fallback is for `fleet resume`
+    #[arg(long, value_name = "COMMAND")]
+    resume_fallback: Option<String>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Body {
+    by: Option<String>,
+    route: Option<Route>,
+    canary: bool,
+    paused_seconds: Option<Span>,
+    jobs: Vec<JobRow>,
+}
+
+impl output::Body for Body {
+    fn tables(&self) -> Vec<Table> {
+        vec![JobRow::table(&self.jobs)]
+    }
+}
+
+/// What the drill has found out so far.
+#[derive(Default)]
+struct Findings {
+    /// The worst effect, which leads the report.
+    effect: Option<String>,
+    causes: Vec<Blind>,
+    gaps: Vec<Blind>,
+    notes: Vec<String>,
+}
+
+impl Findings {
+    fn fail(&mut self, effect: impl ToString, causes: impl IntoIterator<Item = Blind>) {
+        self.effect = Some(effect.to_string());
+        self.causes.extend(causes);
+    }
+
+    /// Brings the jobs into line with the switch. Those that are `wrong` fail the drill with `effect`.
+    fn settle(&mut self, dir: &StateDir, wrong: fn(&Settled) -> bool, effect: &str) -> Vec<Settled> {
+        let jobs = self.gaps.keep(settle::settle(dir, None)).unwrap_or_default();
+        let unknown = jobs.iter().filter(|job| job.standing == Standing::Unknown);
+        self.gaps.extend(unknown.flat_map(|job| job.obstacles.clone()));
+        if jobs.iter().any(wrong) {
+            let wrong = || jobs.iter().filter(|job| wrong(job));
+            let names = words::list(wrong().map(|job| &job.name));
+            self.fail(format!("{names} {effect}"), wrong().flat_map(|job| job.obstacles.clone()));
+        }
+        jobs
+    }
+}
+
+pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
+    let dir = match cx.dir_to_act_on() {
+        Ok(dir) => dir,
+        Err(cause) => {
+            return Ok(Report::bare(Verdict::Failed, "the stop button does not work from here").because(cause));
+        }
+    };
+    let (mut findings, mut body) = (Findings::default(), Body::default());
+    if let Err(cause) = drill(&args, dir, &mut findings, &mut body, cx) {
+        return Ok(Report::bare(Verdict::Unknown, "whether the stop button works, as no drill was run").blind([cause]));
+    }
+    let Findings { effect, causes, gaps, mut notes } = findings;
+    let (ok, by) = (Answer::from(effect.is_none()).unless_any(&gaps), cx.journal().author().to_owned());
+    let route = body.route.unwrap_or(Route::Direct);
+    let frozen = body.jobs.iter().filter(|job| job.state == Standing::Frozen).count();
+    let summary = match ok {
+        Answer::Yes => format!("the gate closed and {} froze", words::count(frozen, "job")),
+        _ => effect.unwrap_or_else(|| "whether the stop button works".to_owned()),
+    };
+    notes.push(format!("pressed by {by}, {}", route.describe()));
+
+    let result = DrillResult { time: clock::wall(), ok, by: by.clone(), route };
+    let is_recorded = || {
+        dir.last_drill()
+            .is_ok_and(|it| it.is_some_and(|it| it.ok == ok && it.time >= clock::ago(canary::PATIENCE + LONGEST)))
+    };
+    if let Some(cause) = dir.save_drill(&result).err().filter(|_| !is_recorded()) {
+        notes.push(format!("`fleet status` will not show this drill: {cause}"));
+    }
+    let report = Report::new(ok.verdict(Verdict::Passed, Verdict::Failed), summary, Body { by: Some(by), ..body });
+    Ok(causes.into_iter().fold(report, Report::because).notes(notes).blind(gaps))
+}
+
+/// Fails only if nothing was pressed.
+fn drill(args: &Args, dir: &StateDir, findings: &mut Findings, body: &mut Body, cx: &Context) -> Reading<()> {
+    let button = Button { dir, job: None, fallback: args.fallback.as_deref(), cx };
+    let switch = button.switch();
+    let is_open = || match switch.read()? {
+        Some(pause) => Err(Blind::new("the fleet", describe_pause(&pause)).fix("drill after `fleet resume`")),
+        None => Ok(()),
+    };
+    is_open()?;
+    control::stand_clear(cx.enclosing().ok().flatten());
+    let mut canary = switch.try_out().ok().and_then(|()| Canary::start(dir, cx));
+    let marks = dir.begin_drill()?;
+    is_open()?;
+    // These now wait until everything has been put back.
+    let interruptions = Inbox::open(&[], &[Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT, Signal::TSTP]);
+
+    let own = Pause {
+        by: Some(cx.journal().author().to_owned()),
+        until: Timestamp::now().checked_add(LONGEST.0).ok(),
+        drill: Some(Drilled::Own),
+        ..Pause::plain(clock::wall())
+    };
+    let press = button.pause(&own);
+    let (began, imprint, pressed) = (clock::now(), switch.imprint(), switch.read().ok().flatten());
+    (body.route, body.canary) = (Some(press.route()), canary.is_some());
+    let is_own = |pause: &Pause| match press.route() {
+        Route::Direct => pause.is_a_drill(),
+        Route::Fallback => pause.drill != Some(Drilled::Overtaken),
+    };
+    if !switch.short_of(&own).is_empty() {
+        findings.fail("the stop button does not work from here", press.failure(&switch));
+    } else {
+        let jobs = findings.settle(dir, |job| job.standing == Standing::Running, "did not freeze");
+        let twin = (dir.origin() == Origin::Default).then(|| no_twin(dir).err()).flatten();
+        findings.gaps.extend(twin.filter(|_| jobs.len() == usize::from(body.canary)));
+        body.jobs = JobRow::all(&jobs);
+        canary.iter_mut().for_each(Canary::call);
+        if canary.take_if(|canary| canary.answers_within(HUSH)).is_some() {
+            findings.fail("the canary went on working", []);
+        }
+    }
+    let Some(pressed) = pressed else { return Ok(()) };
+    if interruptions.next(Span::secs(0)).is_some() {
+        findings.gaps.push(Blind::new("the drill", "it was interrupted"));
+    }
+
+    marks.begin_lifting(findings.effect.is_none() && findings.gaps.is_empty());
+    if !is_own(&pressed) || switch.imprint() != imprint {
+        leave_to_another(&button, findings);
+        return Ok(());
+    }
+    let release = Button { fallback: args.resume_fallback.as_deref(), ..button }.resume();
+    body.paused_seconds = Some(clock::now() - began);
+    let is_stuck = release.unwritten.is_some() && switch.read() != Ok(None);
+    drop(marks);
+    if is_stuck {
+        findings.fail("the fleet is STILL PAUSED: it cannot be resumed from here", release.failure(&switch));
+        return Ok(());
+    }
+    findings.settle(dir, |job| job.standing == Standing::Frozen && job.fate != Fate::Freeze, "did not thaw");
+    if switch.read() == Ok(None) && canary.is_some_and(|mut canary| !canary.answers_within(canary::PATIENCE)) {
+        findings.fail("the canary did not thaw", []);
+    }
+    Ok(())
+}
+
+/// Someone else has moved the switch, and it stays as they meant it.
+fn leave_to_another(button: &Button, findings: &mut Findings) {
+    let switch = button.switch();
+    // `touch` changes nothing in the drill's file, which would still lift itself.
+    if switch.read().is_ok_and(|pause| pause.is_some_and(|pause| pause.is_a_drill())) {
+        button.pause(&Pause::plain(clock::wall()));
+    }
+    _ = settle::settle(button.dir, None);
+    let why = switch.read().ok().flatten().map_or("someone else resumed".to_owned(), |pause| {
+        format!("someone else paused, and the fleet stays so: {}", describe_pause(&pause))
+    });
+    findings.gaps.push(Blind::new("during the drill", why));
+}

@@ -1,0 +1,109 @@
+//! That a drill is under way, and how the last ones came out.
+//!
+//! A drill may have only a read-only view, and may be killed. So it shows how far it has got by
+//! marks on the state directory, which need no write and vanish with it.
+
+use std::fs::File;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Note, StateDir};
+use crate::model::{Answer, Blind, Reading, Span, Uid};
+use crate::sys::{clock, lock, machine};
+
+const UNDER_WAY: u64 = 0;
+const LIFTING: u64 = 1;
+/// Plus the caller's uid.
+const PASSED: u64 = 2;
+/// More than a drill takes even if both its named actions hang.
+const LONGEST: Span = Span::secs(30);
+
+/// How the switch was moved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Route {
+    Direct,
+    Fallback,
+}
+
+impl Route {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Direct => "directly",
+            Self::Fallback => "by fallback",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DrillResult {
+    pub time: Timestamp,
+    pub ok: Answer,
+    pub by: String,
+    pub route: Route,
+}
+
+impl Note for DrillResult {
+    const KIND: &str = "drills";
+}
+
+pub struct DrillMarks(File);
+
+impl DrillMarks {
+    /// From here on, a real pause must be made again once the drill has ended.
+    pub fn begin_lifting(&self, has_passed: bool) {
+        _ = lock::mark(&self.0, LIFTING);
+        _ = has_passed.then(|| lock::mark(&self.0, PASSED + u64::from(machine::own_uid().0)));
+    }
+}
+
+impl StateDir {
+    pub fn begin_drill(&self) -> Reading<DrillMarks> {
+        let begin = |directory: File| {
+            lock::mark(&directory, UNDER_WAY)?;
+            Ok((lock::find_mark(&directory, UNDER_WAY)?, directory))
+        };
+        _ = self.create();
+        match File::open(self.path()).and_then(begin).map_err(|error| Blind::io("lock", self.path(), error))? {
+            (None, directory) => Ok(DrillMarks(directory)),
+            (Some(_), _) => Err(Blind::new(self.path().display(), "another drill is under way")),
+        }
+    }
+
+    fn mark_from(&self, first: u64) -> Option<u64> {
+        lock::find_mark(&File::open(self.path()).ok()?, first).ok()?
+    }
+
+    pub fn is_drilling(&self) -> bool {
+        self.mark_from(UNDER_WAY).is_some()
+    }
+
+    pub fn is_drill_lifting(&self) -> bool {
+        self.mark_from(LIFTING).is_some()
+    }
+
+    /// Who is running a drill that has only its lifting left to do.
+    pub fn passing_driller(&self) -> Option<Uid> {
+        (self.mark_from(PASSED)? - PASSED).try_into().ok().map(Uid)
+    }
+
+    /// Returns once no drill is under way, and the pause of one that was killed has run out.
+    pub fn await_drill(&self) {
+        let is_left = || self.switch(None).read().is_ok_and(|pause| pause.is_some_and(|it| it.is_a_drill()));
+        clock::poll_until(clock::now() + LONGEST, || !self.is_drilling() && !is_left());
+    }
+
+    pub fn save_drill(&self, result: &DrillResult) -> Reading<()> {
+        self.notes().set("last", result)?;
+        if result.ok == Answer::Yes { self.notes().set("passed", result) } else { Ok(()) }
+    }
+
+    pub fn last_drill(&self) -> Reading<Option<DrillResult>> {
+        self.notes().get("last")
+    }
+
+    pub fn last_passed_drill(&self) -> Reading<Option<DrillResult>> {
+        self.notes().get("passed")
+    }
+}
