@@ -30,5 +30,8 @@ fn datum(Metric { gauge, labels, value }: &Metric) -> String {
     let label = text::escape(&label.join(" ")).replace(['\'', '=', '|'], "_");
     let units = [("_seconds", "s"), ("_bytes", "B")];
     let unit = units.iter().find(|(suffix, _)| gauge.name.ends_with(suffix)).map_or("", |(_, unit)| unit);
-    format!("'{label}'={}", value.map_or_else(|| "U".to_owned(), |value| format!("{}{unit}", (value * 1e6).round() / 1e6)))
+    format!(
+        "'{label}'={}",
+        value.map_or_else(|| "U".to_owned(), |value| format!("{}{unit}", (value * 1e6).round() / 1e6))
+    )
 }
