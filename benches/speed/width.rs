@@ -54,8 +54,8 @@ impl<'a> Grid<'a> {
     fn measure(&mut self, condition: impl ToString) {
         let cell = |line: &&str| {
             let (first, then) = line.split_once("; ").map_or((*line, None), |(first, then)| (first, Some(then)));
-            let text = first.replace("JOB", &self.inside);
-            let json = text.replacen("fleet ", "fleet --json ", 1);
+            let [text, json] =
+                ["fleet ", "fleet --json "].map(|it| first.replacen("fleet ", it, 1).replace("JOB", &self.inside));
             let lines: Vec<&str> = [Some(&*text), then, Some(&*json), then].into_iter().flatten().collect();
             let times = self.site.time(&lines, 0.15, || ());
             let undone = then.map(|_| format!("; {:.1}", times[1])).unwrap_or_default();

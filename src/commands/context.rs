@@ -54,6 +54,13 @@ impl Context {
             let variable = || std::env::var_os("FLEET_CONFIG").filter(|value| !value.is_empty()).map(PathBuf::from);
             let inherited = || self.own_job().ok().flatten()?.1.record.ok()?.config.map(PathBuf::from);
             let config = Config::load(self.config_flag.clone().or_else(variable).or_else(inherited).as_deref())?;
+            // Appending it to the file puts it in the last section, which `gate` would never read.
+            if let Some(section) = config.jobs.iter().chain(&config.watches).find(|section| section.has("pause-file")) {
+                return Err(Blind::new(
+                    "the config",
+                    section.error("pause-file", "`pause-file` must come before every section"),
+                ));
+            }
             let settings = config
                 .path
                 .as_ref()

@@ -132,10 +132,12 @@ pub fn describe(pids: impl IntoIterator<Item = Pid>, gaps: &mut Vec<Blind>) -> V
 }
 
 /// Every supervisor that can be seen, whichever state directory it belongs to.
-pub fn supervisors(procfs: &Procfs) -> Reading<Vec<Stat>> {
-    let mut supervisors = Vec::new();
-    for pid in procfs.pids()? {
-        match procfs.stat(pid) {
+pub fn supervisors(procfs: &'static Procfs) -> Reading<Vec<Stat>> {
+    let (pids, mut supervisors) = (procfs.pids()?, Vec::new());
+    let stats =
+        bounded::map(pids.clone(), bounded::threads_for(pids.len(), PER_THREAD), PATIENCE, |&pid| procfs.stat(pid))?;
+    for (pid, stat) in pids.into_iter().zip(stats) {
+        match stat.unwrap_or(Err(Unread::Late)) {
             Ok(stat) if stat.role == Some(Role::Supervisor) && stat.is_alive() => supervisors.push(stat),
             Ok(_) | Err(Unread::Gone | Unread::Denied) => {}
             Err(unread) => return Err(unread.of(format_args!("pid {pid}"))),

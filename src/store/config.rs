@@ -156,6 +156,10 @@ impl Section {
         self.wrong(self.entries.iter().find(|entry| entry.key == key).map_or(self.line, |entry| entry.line), why)
     }
 
+    pub fn has(&self, key: &str) -> bool {
+        self.entries.iter().any(|entry| entry.key == key)
+    }
+
     /// Takes out a key that is not a flag.
     pub fn take(&mut self, key: &str) -> Option<String> {
         let at = self.entries.iter().position(|entry| entry.key == key && matches!(entry.value, Setting::One(_)))?;

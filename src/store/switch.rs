@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -105,11 +106,13 @@ fn written(path: &Path) -> Reading<Option<Pause>> {
     let touched = found.modified().ok().and_then(|time| Timestamp::try_from(time).ok()).unwrap_or_else(Timestamp::now);
     let ours = (found.is_file() && found.len() < 1 << 20).then(|| file::read(path).ok()).flatten();
     let ours = ours.map(|pause: Option<Pause>| pause.map(Pause::brought_up_to_date));
+    let plain = Pause::plain(clock::whole_seconds(touched));
     Ok(match ours {
         Some(None) => None,
-        // Touching a pause that has run out pauses again.
-        Some(Some(pause)) if pause.until.is_none_or(|until| touched <= until || !pause.has_expired()) => Some(pause),
-        _ => Some(Pause::plain(clock::whole_seconds(touched))),
+        // Fleet dates its file as the pause is dated, so a later time is a `touch`: a plain pause on top.
+        Some(Some(pause)) if touched <= pause.since => Some(pause),
+        Some(Some(pause)) if !pause.has_expired() && !pause.is_a_drill() => Some(pause.merge(plain)),
+        _ => Some(plain),
     })
 }
 
@@ -185,9 +188,9 @@ impl Switch {
                 break;
             }
             self.make_room(path)?;
-            let written = file::publish(path, &merged, |scratch| match before {
-                Some(_) => fs::rename(scratch, path),
-                None => file::rename_new(scratch, path),
+            let written = file::publish(path, &merged, |scratch| {
+                fs::File::open(scratch)?.set_modified(UNIX_EPOCH + merged.since.as_duration().unsigned_abs())?;
+                if before.is_some() { fs::rename(scratch, path) } else { file::rename_new(scratch, path) }
             });
             match written {
                 Ok(()) => {}

@@ -50,6 +50,9 @@ where
         thread::Builder::new().stack_size(256 << 10).spawn(move || work.drain() && done.send(()).is_ok()).map(drop)
     };
 
+    if threads > 1 {
+        super::resident::expect_threads();
+    }
     if total > 0 {
         hire().map_err(|error| Blind::new("cannot start a thread", words::cause(&error)))?;
         let mut hired = 1 + (1..threads.min(total)).take_while(|_| hire().is_ok()).count();

@@ -1,4 +1,4 @@
-//! Keeping a long-lived process small.
+//! The process's own memory: quick to set up, and small while it waits.
 #![allow(unsafe_code)]
 
 use std::ffi::{c_int, c_void};
@@ -23,3 +23,17 @@ pub fn shed_code() {
     // SAFETY: the callback has the signature that is asked for, and uses no data.
     unsafe { libc::dl_iterate_phdr(Some(shed), std::ptr::null_mut()) };
 }
+
+/// Gives each new thread a roomy heap, which glibc would otherwise grow a page and a system call at a time.
+pub fn expect_threads() {
+    // SAFETY: the call only sets a number.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, 1 << 20)
+    };
+}
+
+// Linking the unwinder in spares every start the loading of a shared library.
+#[cfg(target_env = "gnu")]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
+unsafe extern "C" {}

@@ -115,12 +115,29 @@ fn the_pause_file_counts_and_is_kept_in_step() {
         assert!(w.json("pause", 1)["summary"].as_str().unwrap().starts_with("1 job frozen; programs that look for"));
         w.json("resume", 0);
 
+        w.write(CONFIG, "[job.x]\ncommand = ['x']\npause-file = '~/STOP'");
+        w.json("gate", 3);
         w.write(CONFIG, "pause-file = ");
         w.json("gate", 3);
         w.json("pause", 3);
         assert!(w.are_still("a"));
         w.json("stop night", 0);
     });
+}
+
+#[test]
+fn a_touch_strengthens_whatever_pause_there_is() {
+    let (w, _) = World::fake();
+    w.write(CONFIG, "pause-file = '~/STOP'");
+    for (flags, file) in [("--for 1h", "STOP"), ("--drain", ".local/state/fleet/pause"), ("--until-idle", "STOP")] {
+        w.sh(&format!("fleet resume; fleet pause --reason mine {flags}")).success();
+        let before = w.json("gate", 1)["pause"].clone();
+        w.sh(&format!("touch -d '1 second' {file}")).success();
+        let after = &w.json("gate", 1)["pause"];
+        assert_ne!(&before, after);
+        assert!(after["until"].is_null() && after["until_idle_from"].is_null() && after["mode"] == "freeze");
+        assert_eq!(after["reason"], "mine");
+    }
 }
 
 #[test]

@@ -170,7 +170,7 @@ fn drill(args: &Args, dir: &StateDir, findings: &mut Findings, body: &mut Body, 
 
     marks.begin_lifting(findings.effect.is_none() && findings.gaps.is_empty());
     if !is_own(&pressed) || switch.imprint() != imprint {
-        leave_to_another(&button, findings);
+        leave_to_another(dir, findings);
         return Ok(());
     }
     let release = Button { fallback: args.resume_fallback.as_deref(), ..button }.resume();
@@ -189,14 +189,9 @@ fn drill(args: &Args, dir: &StateDir, findings: &mut Findings, body: &mut Body, 
 }
 
 /// Someone else has moved the switch, and it stays as they meant it.
-fn leave_to_another(button: &Button, findings: &mut Findings) {
-    let switch = button.switch();
-    // `touch` changes nothing in the drill's file, which would still lift itself.
-    if switch.read().is_ok_and(|pause| pause.is_some_and(|pause| pause.is_a_drill())) {
-        button.pause(&Pause::plain(clock::wall()));
-    }
-    _ = settle::settle(button.dir, None);
-    let why = switch.read().ok().flatten().map_or("someone else resumed".to_owned(), |pause| {
+fn leave_to_another(dir: &StateDir, findings: &mut Findings) {
+    _ = settle::settle(dir, None);
+    let why = dir.switch(None).read().ok().flatten().map_or("someone else resumed".to_owned(), |pause| {
         format!("someone else paused, and the fleet stays so: {}", describe_pause(&pause))
     });
     findings.gaps.push(Blind::new("during the drill", why));

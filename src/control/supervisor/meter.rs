@@ -219,7 +219,7 @@ impl Supervisor<'_> {
         let nobody_new = std::mem::replace(&mut self.meter.newest_pid, newest) == newest && newest.is_some();
         let looks = !nobody_new || self.status.is_some();
         let census = (looks || self.accounts.is_busy()).then(|| self.census());
-        if self.meter.check_due == Moment::NEVER {
+        if self.meter.check_due == Moment::NEVER && census.is_some() {
             self.account_for(census.as_ref());
         }
         if let Some(census) = census {
@@ -241,7 +241,7 @@ impl Supervisor<'_> {
         if let Err(blind) = self.registration.publish() {
             self.cannot_tell("its record is out of date", blind);
         }
-        if looks {
+        if looks && self.is_young(now) {
             resident::shed_code();
         }
     }

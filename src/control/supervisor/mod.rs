@@ -34,7 +34,7 @@ use crate::sys::clock;
 use crate::sys::signals::Inbox;
 
 /// How often the switch is looked at. `touch` has to take effect within a second.
-const TICK: Span = Span::millis(700);
+const TICK: Span = Span::millis(850);
 /// How long processes that outlive the first are given to follow it before they count as leftovers.
 const STRAGGLING: Span = Span::millis(200);
 /// How long past its grace period another caller's stop is left to finish.

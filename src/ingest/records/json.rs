@@ -19,7 +19,7 @@ struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 struct Picker<'p, 'a> {
     fields: &'p [Field],
     /// The part of each field's path that leads to the object being read.
-    prefix: &'p str,
+    prefix: Option<&'p str>,
     values: &'p mut [Value<'a>],
     /// The last value read, if nothing shows that it was not cut short.
     unconfirmed: Option<usize>,
@@ -29,7 +29,7 @@ struct Picker<'p, 'a> {
 /// that come before the damage.
 pub fn pick<'a>(text: &'a str, fields: &[Field]) -> (Vec<Value<'a>>, bool) {
     let mut values = vec![Value::Missing; fields.len()];
-    let mut picker = Picker { fields, prefix: "", values: &mut values, unconfirmed: None };
+    let mut picker = Picker { fields, prefix: None, values: &mut values, unconfirmed: None };
     let mut parser = serde_json::Deserializer::from_str(text);
     let whole = parser.deserialize_map(&mut picker).and_then(|()| parser.end()).is_ok();
     if let (false, Some(slot)) = (whole, picker.unconfirmed) {
@@ -61,9 +61,8 @@ impl<'a> Visitor<'a> for &mut Picker<'_, 'a> {
 impl<'a> Picker<'_, 'a> {
     /// What is left of a field's path after `key`, if it goes through there. A key may hold dots.
     fn rest_of<'f>(&self, field: &'f Field, key: &str) -> Option<&'f str> {
-        field
-            .as_str()
-            .strip_prefix(self.prefix)?
+        self.prefix
+            .map_or(Some(field.as_str()), |prefix| field.as_str().strip_prefix(prefix))?
             .strip_prefix(key)
             .filter(|rest| rest.is_empty() || rest.starts_with('.'))
     }
@@ -81,8 +80,9 @@ impl<'a> Picker<'_, 'a> {
             }
         }
         if goes_deeper {
-            let prefix = format!("{}{key}.", self.prefix);
-            let mut inner = Picker { fields: self.fields, prefix: &prefix, values: self.values, unconfirmed: None };
+            let prefix = format!("{}{key}.", self.prefix.unwrap_or_default());
+            let mut inner =
+                Picker { fields: self.fields, prefix: Some(&prefix), values: self.values, unconfirmed: None };
             if raw.starts_with('{') {
                 _ = serde_json::Deserializer::from_str(raw).deserialize_map(&mut inner);
             } else if let Ok(elements) = serde_json::from_str::<Vec<&RawValue>>(raw) {

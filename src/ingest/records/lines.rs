@@ -33,15 +33,19 @@ struct Line<'a> {
     place: Place<'a>,
     /// Whether it holds a needle, or there are none.
     may_matter: bool,
-    /// Opening braces less closing ones.
-    balance: isize,
     unfinished: bool,
 }
 
 impl Line<'_> {
     fn looks_whole(&self) -> bool {
-        self.balance == 0 && matches!(self.bytes, [b'{', .., b'}'])
+        matches!(self.bytes, [b'{', .., b'}']) && balance(self.bytes) == 0
     }
+}
+
+/// Opening braces less closing ones. Sums that fit in a byte compile to vector instructions.
+fn balance(bytes: &[u8]) -> isize {
+    let add = |sum: i8, &byte: &u8| sum.wrapping_add(i8::from(byte == b'{')).wrapping_sub(i8::from(byte == b'}'));
+    bytes.chunks(96).map(|block| isize::from(block.iter().fold(0, add))).sum()
 }
 
 impl<'a> Scanner<'a> {
@@ -65,14 +69,10 @@ impl<'a> Scanner<'a> {
         let bytes = chunk.bytes();
         let next_needle = |finder: &Finder, from: usize| finder.find(&bytes[from..]).map_or(usize::MAX, |at| from + at);
         let mut needles: Vec<usize> = self.finders.iter().map(|finder| next_needle(finder, 0)).collect();
-        let (mut tally, mut start, mut balance, mut number) = (Tally::default(), 0, 0, chunk.first_line);
+        let (mut tally, mut start, mut number) = (Tally::default(), 0, chunk.first_line);
         let mut wants_all = fold.wants_all();
 
-        for at in memchr::memchr3_iter(b'\n', b'{', b'}', bytes) {
-            if bytes[at] != b'\n' {
-                balance += if bytes[at] == b'{' { 1 } else { -1 };
-                continue;
-            }
+        for at in memchr::memchr_iter(b'\n', bytes) {
             let mut may_matter = needles.is_empty();
             for (needle, finder) in needles.iter_mut().zip(&self.finders).filter(|(needle, _)| **needle < at) {
                 (*needle, may_matter) = (next_needle(finder, at), true);
@@ -81,8 +81,8 @@ impl<'a> Scanner<'a> {
                 (Place { source: self.source, number, unit: "line" }, chunk.unfinished && at + 1 == bytes.len());
             // Files joined with `cat` keep their byte-order marks.
             let line = bytes[start..at].strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes[start..at]);
-            let line = Line { bytes: line.trim_ascii_end(), place, may_matter, balance, unfinished };
-            (start, balance, number) = (at + 1, 0, number + 1);
+            let line = Line { bytes: line.trim_ascii_end(), place, may_matter, unfinished };
+            (start, number) = (at + 1, number + 1);
 
             if line.bytes.is_empty() {
                 continue;
