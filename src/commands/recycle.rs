@@ -1,5 +1,6 @@
 //! `fleet recycle`: replace it with an identical fresh one.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use serde::Serialize;
@@ -15,6 +16,7 @@ use crate::output::{self, Column, Table};
 use crate::process::{Blueprint, Unit, describe};
 use crate::store::{Ending, Job, StateDir};
 use crate::sys::clock;
+use crate::sys::signals::{Inbox, Signal};
 
 const HELP: &str = "\
 Examples:
@@ -72,6 +74,7 @@ struct Terms<'a> {
     grace: Allowance<Span>,
     rating: Rating,
     dry_run: bool,
+    is_interrupted: Cell<bool>,
 }
 
 pub fn run(Args { aim, fuse }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
@@ -87,7 +90,7 @@ pub fn run(Args { aim, fuse }: Args, cx: &Context) -> anyhow::Result<Report<Body
         Err(cause) => return Ok(Report::new(Verdict::Failed, "nothing was stopped", body).because(cause)),
     };
 
-    let terms = Terms { dir, grace, rating, dry_run };
+    let terms = Terms { dir, grace, rating, dry_run, is_interrupted: Cell::new(false) };
     let not_running = aim
         .ended
         .iter()
@@ -148,6 +151,9 @@ pub fn run(Args { aim, fuse }: Args, cx: &Context) -> anyhow::Result<Report<Body
 impl Terms<'_> {
     fn recycle(&self, unit: Unit, aim: &Aim, cx: &Context) -> Reading<Fate> {
         let name = JobName::shortened(&unit.name).map_err(|why| Blind::new(&unit.name, why))?;
+        if self.is_interrupted.get() {
+            return Ok(Fate::Refused(Blind::new(&name, "fleet was interrupted before its turn").fix("run this again")));
+        }
         if let Some(pause) =
             self.dir.pause_for_start(Some(&name))?.filter(|_| !unit.job.as_ref().is_some_and(ignores_pauses))
         {
@@ -208,14 +214,24 @@ impl Terms<'_> {
             return Ok(Fate::Refused(barred.explain(&name)));
         }
 
+        start.lock = Some(lock);
+        // These now wait until the replacement has been started.
+        start.deferred = Some(Inbox::open(&[], &[Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT, Signal::TSTP]));
+        let fate = self.replace(unit, &original, &mut start, cx);
+        self.is_interrupted.set(start.deferred.take().is_some_and(Inbox::close));
+        fate
+    }
+
+    fn replace(&self, unit: Unit, original: &Blueprint, start: &mut Start, cx: &Context) -> Reading<Fate> {
         let (journal, was_job) = (cx.journal(), unit.job.clone());
+        let intent = format!("stopping pid {} to start it again", words::list(unit.root()));
+        journal.record("recycle", Answer::Yes, Some(&start.plan.name), intent);
         for outcome in stop::stop(vec![unit], &self.dir.jobs()?, self.grace, Some(self.dir), &journal) {
             if let Some(cause) = outcome.obstacles.into_iter().chain(outcome.gaps).next() {
                 return Ok(Fate::Failed("was stopped only in part, and NOT started again", cause));
             }
         }
         _ = was_job.map(|job| lost::retire_if_vacant(self.dir, job, Ending::Loss, &journal));
-        start.lock = Some(lock);
         let started = match start.detached(cx) {
             Ok(started) => started,
             Err(refusal) => return Ok(Fate::Failed("was stopped, and is NOT running", refusal.cause())),

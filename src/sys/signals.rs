@@ -59,6 +59,14 @@ impl Inbox {
         Self { wanted, inherited }
     }
 
+    /// Puts the mask back as it was. What has come meanwhile is discarded, and the answer is whether any had.
+    pub fn close(self) -> bool {
+        let any_came = std::iter::from_fn(|| self.next(Span::secs(0))).count() > 0;
+        // SAFETY: the set is initialised.
+        unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.inherited, ptr::null_mut()) };
+        any_came
+    }
+
     /// The same, but giving up as soon as one of `processes` has ended.
     pub fn next_or_end(&self, processes: &[Pidfd], timeout: Span) -> Option<(Signal, Sender)> {
         // SAFETY: the set is initialised, and a descriptor that is returned is new.

@@ -159,3 +159,22 @@ fn a_browser_driven_over_pipes_is_refused_unharmed() {
         w.assert_moving("driver");
     });
 }
+
+/// A service that, once told to end, lasts until the file `go` exists.
+const SLOW: &str = "#!/bin/sh\ntrap 'echo > told; until [ -e go ]; do sleep .05; done; exit' TERM\necho $$ > slow.pid\nwhile :; do sleep .05; done\n";
+
+#[test]
+fn an_interruption_waits_until_the_replacement_has_started() {
+    isolated(|w| {
+        w.write("slow.sh", SLOW);
+        w.sh("setsid ./slow.sh >/dev/null 2>&1 &").success();
+        w.await_file("slow.pid");
+        let mut recycle = w.spawn("fleet recycle slow.sh --grace 30s");
+        w.await_file("told");
+        assert!(w.journal().contains("recycle slow.sh: stopping pid"));
+        w.sh(&format!("for it in INT TERM HUP; do kill -$it {}; done; touch go", recycle.id())).success();
+        assert!(recycle.wait().unwrap().success());
+        w.sh("rm told; kill $(cat slow.pid)").success();
+        w.await_file("told");
+    });
+}

@@ -27,6 +27,8 @@ pub struct Start {
     pub plan: Plan,
     /// If set, it is let go once the job is listed.
     pub lock: Option<NameLock>,
+    /// Signals that the caller is putting off, and that a detached job must not find blocked.
+    pub deferred: Option<signals::Inbox>,
     output: Option<PathBuf>,
     report_path: Option<PathBuf>,
     report: Option<File>,
@@ -77,7 +79,14 @@ impl Start {
         if plan.ceilings.cost_usd.is_set() {
             Prices::load(settings.prices.as_deref())?;
         }
-        Ok(Self { plan, lock: None, output: args.output.clone(), report_path: args.report.clone(), report: None })
+        Ok(Self {
+            plan,
+            lock: None,
+            deferred: None,
+            output: args.output.clone(),
+            report_path: args.report.clone(),
+            report: None,
+        })
     }
 
     /// Opens the file named by `--report` first, so that a bad path costs no night's work.
@@ -117,6 +126,7 @@ impl Start {
         cx.enclosing()?;
         match detach::fork().map_err(cannot_detach)? {
             Side::Detached(caller) => {
+                _ = self.deferred.take().map(signals::Inbox::close);
                 // Its standard error is its log, which is for people.
                 let (mut caller, style) = (Some(caller), Style { format: Format::Text, ..cx.style });
                 let released = detach::release_streams(Some(&log)).map_err(|error| cannot_detach(error).into());

@@ -62,8 +62,13 @@ impl Supervisor<'_> {
         match fuse::charge(self.dir, name, rating, &lock).map_err(Obstacle::Lasting)? {
             Some(barred) if barred.bar == Bar::CoolingDown => return Err(Obstacle::Passing(barred.explain(name))),
             Some(barred) => return Err(Obstacle::Lasting(barred.explain(name))),
-            None => self.replacing = Some(Replacing { why, request }),
+            None => {}
         }
+        if request.is_some() {
+            let intent = format!("stopping pid {} to start it again, {why}", self.leader_pid);
+            self.voice.journal.record("recycle", Answer::Yes, Some(name), intent);
+        }
+        self.replacing = Some(Replacing { why, request });
         self.terminate(grace);
         Ok(())
     }
