@@ -1,6 +1,6 @@
 //! `fleet recycle`: replace it with an identical fresh one.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use serde::Serialize;
@@ -75,6 +75,7 @@ struct Terms<'a> {
     rating: Rating,
     dry_run: bool,
     is_interrupted: Cell<bool>,
+    notes: RefCell<Vec<String>>,
 }
 
 pub fn run(Args { aim, fuse }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
@@ -90,7 +91,7 @@ pub fn run(Args { aim, fuse }: Args, cx: &Context) -> anyhow::Result<Report<Body
         Err(cause) => return Ok(Report::new(Verdict::Failed, "nothing was stopped", body).because(cause)),
     };
 
-    let terms = Terms { dir, grace, rating, dry_run, is_interrupted: Cell::new(false) };
+    let terms = Terms { dir, grace, rating, dry_run, is_interrupted: Cell::new(false), notes: RefCell::default() };
     let not_running = aim
         .ended
         .iter()
@@ -145,7 +146,7 @@ pub fn run(Args { aim, fuse }: Args, cx: &Context) -> anyhow::Result<Report<Body
     };
     body.news = (!body.units.is_empty() && aim.gaps.is_empty()).then_some(!only_paused);
     let report = causes.into_iter().fold(Report::new(verdict, summary, body), Report::because);
-    Ok(report.notes(aim.notes).notes(unreachable_fuse(rating)).blind(aim.gaps))
+    Ok(report.notes(aim.notes).notes(terms.notes.take()).notes(unreachable_fuse(rating)).blind(aim.gaps))
 }
 
 impl Terms<'_> {
@@ -200,6 +201,12 @@ impl Terms<'_> {
             Ok(prepared) => prepared,
             Err(cause) => return Ok(Fate::Refused(cause)),
         };
+        let extra = unit.root().map(Blueprint::extra_files).unwrap_or_default();
+        if !extra.is_empty() {
+            let files =
+                words::list(extra.iter().map(|it| format!("{} (descriptor {})", it.target.display(), it.number)));
+            self.notes.borrow_mut().push(format!("{name}'s replacement does not inherit {files}"));
+        }
         if self.dry_run {
             return Ok(Fate::Replaceable);
         }

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
+use super::waiter::waiter;
 use super::{Kind, Process, describe};
 use crate::model::{Blind, Pid, Reading};
 use crate::sys::conditions::Conditions;
@@ -98,11 +99,32 @@ impl Blueprint {
         {
             return obstacle("it read its program from its input".to_owned());
         }
+        if blueprint.streams[0].is_file() && procfs.position(pid, 0).map_err(unreadable)?.0 > 0 {
+            let input = blueprint.streams[0].display();
+            return obstacle(format!("it has read from its input, {input}, and a replacement would read that again"));
+        }
+        if let Some(parent) = waiter(&root.stat)? {
+            let (label, parent) = (parent.program.label(), parent.stat.id.pid);
+            return obstacle(format!(
+                "its parent, {label} (pid {parent}), is waiting for it, and would act on its end"
+            ))
+            .map_err(|cause: Blind| cause.fix(format!("recycle the parent: fleet recycle --pid {parent}")));
+        }
         // Input that nobody is driving has been read, or comes from a terminal that a job cannot have.
         if !blueprint.streams[0].is_file() {
             blueprint.streams[0] = NOWHERE.into();
         }
         Ok(blueprint)
+    }
+
+    /// The descriptors past the standard three that `pid` may have inherited, which a replacement does not.
+    pub fn extra_files(pid: Pid) -> Vec<Descriptor> {
+        let Ok(procfs) = Procfs::get() else { return Vec::new() };
+        let mut open = procfs.descriptors(pid).unwrap_or_default();
+        open.retain(|it| {
+            it.number > 2 && it.target.is_absolute() && procfs.position(pid, it.number).is_ok_and(|(_, kept)| kept)
+        });
+        open
     }
 
     fn could_find(&self, script: &str) -> bool {

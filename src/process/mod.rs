@@ -15,6 +15,7 @@ mod scan;
 mod selection;
 mod totals;
 mod units;
+mod waiter;
 
 pub use accountant::Accountant;
 pub use blueprint::Blueprint;

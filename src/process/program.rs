@@ -119,6 +119,10 @@ impl Program {
         self.path.as_deref().filter(|_| self.kind == Kind::Script)
     }
 
+    pub(super) fn is_shell(&self) -> bool {
+        self.interpreter.is_some_and(|it| it.extensions.contains(&"sh"))
+    }
+
     pub(super) fn exe_name(&self) -> Option<&str> {
         self.command.exe.as_deref().map(file_name)
     }

@@ -178,3 +178,38 @@ fn an_interruption_waits_until_the_replacement_has_started() {
         w.await_file("told");
     });
 }
+
+#[test]
+fn one_whose_parent_waits_for_it_is_refused_and_one_in_the_background_is_not() {
+    isolated(|w| {
+        let start = |line: &str, seconds: usize| {
+            w.sh(&format!("setsid {} >/dev/null 2>&1 &", line.replace("IT", &format!("sleep {seconds}")))).success();
+            until("it runs", || !pids_running(&format!("sleep {seconds}")).is_empty());
+            pids_running(&format!("sleep {seconds}"))[0]
+        };
+        let parents = ["sh -c 'for i in 1 2; do IT; done'", "flock lk IT", "bash -c 'IT; :'", "sh -c 'IT & wait'"];
+        for (line, seconds) in parents.into_iter().zip(301..) {
+            let pid = start(line, seconds);
+            let fix = w.json(&format!("recycle --pid {pid}"), 1)["fix"].as_str().unwrap().to_owned();
+            assert!(is_alive(pid), "{line}");
+            w.json(fix.strip_prefix("recycle the parent: fleet ").unwrap(), 0);
+            assert_eq!(pids_running(&format!("sleep {seconds}")).len(), 1, "{line}");
+        }
+        let pid = start("sh -c 'IT & sleep 400; :'", 310);
+        until("the shell has gone on", || !pids_running("sleep 400").is_empty());
+        w.json(&format!("recycle --pid {pid}"), 0);
+    });
+}
+
+#[test]
+fn input_that_was_read_is_an_obstacle_and_a_descriptor_that_is_lost_is_named() {
+    isolated(|w| {
+        w.write("queue", "one\ntwo\n");
+        w.sh("exec >/dev/null 2>&1; sh -c 'read item; exec sleep 201' <queue & sleep 202 <queue 3>extra &").success();
+        until("both run", || pids_running("sleep 20").len() == 2);
+        let [reader, writer] = ["sleep 201", "sleep 202"].map(|it| pids_running(it)[0]);
+        w.fleet(&format!("recycle --pid {reader}")).code(1).stdout(contains("would read that again"));
+        assert!(is_alive(reader));
+        w.fleet(&format!("recycle --pid {writer}")).success().stdout(contains("extra (descriptor 3)"));
+    });
+}

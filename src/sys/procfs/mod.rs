@@ -23,7 +23,7 @@ use rustix::io::Errno;
 
 pub use command::CommandLine;
 pub use memory::Shares;
-pub use origin::Descriptor;
+pub use origin::{Descriptor, Wait};
 pub use stat::{Stat, State};
 
 use crate::model::{Blind, Pid, Reading, Realm, Span, Uid, words};

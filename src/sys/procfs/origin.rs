@@ -23,6 +23,17 @@ impl Descriptor {
     }
 }
 
+/// What a process is asleep for. Of several threads' waits, the first in this order stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Wait {
+    Child,
+    /// Any signal, which is how some programs wait for a child.
+    Signal,
+    Other,
+    /// It is awake or stopped, or the kernel does not say.
+    Hidden,
+}
+
 /// The strings in `cmdline` or `environ`, byte for byte.
 fn strings(bytes: &[u8]) -> Option<Vec<OsString>> {
     Some(
@@ -62,6 +73,29 @@ impl Procfs {
                 Some(Descriptor { number, target: self.link(format_args!("{pid}/fd/{number}")).ok()? })
             })
             .collect())
+    }
+
+    pub fn wait_of(&self, pid: Pid) -> Wait {
+        let wait = |place: &[u8]| {
+            Some(match str::from_utf8(place).ok()?.split('.').next()? {
+                "do_wait" | "kernel_wait4" | "kernel_waitid" => Wait::Child,
+                "" | "0" | "do_signal_stop" => Wait::Hidden,
+                name if name.ends_with("sigsuspend") || name.ends_with("sigtimedwait") => Wait::Signal,
+                _ => Wait::Other,
+            })
+        };
+        let threads = self.numbered(format_args!("{pid}/task")).unwrap_or_default();
+        let waits = threads.iter().filter_map(|it| self.record(format_args!("{pid}/task/{it}/wchan"), wait).ok());
+        waits.min().unwrap_or(Wait::Hidden)
+    }
+
+    /// How far into its file a descriptor is, and whether it stays open across an `exec`.
+    pub fn position(&self, pid: Pid, number: i32) -> Result<(u64, bool), Unread> {
+        self.record(format_args!("{pid}/fdinfo/{number}"), |text| {
+            let value = |key| Some(str::from_utf8(text).ok()?.lines().find_map(|it| it.strip_prefix(key))?.trim());
+            let flags = i32::from_str_radix(value("flags:")?, 8).ok()?;
+            Some((value("pos:")?.parse().ok()?, flags & libc::O_CLOEXEC == 0))
+        })
     }
 
     /// Whether anything has open for writing the pipe that a process reads at `number`.
