@@ -23,7 +23,12 @@ pub fn of(name: &JobName, copies: &Copies, dir: &Reading<StateDir>) -> Liveness 
     let (mut by_lock, mut remains) = (false, 0);
     for job in jobs {
         let is_lingering = job.record.as_ref().is_ok_and(|record| matches!(record.phase, Phase::Lingering { .. }));
+        let is_same = |wanted| job.record.as_ref().is_ok_and(|record| record.fingerprint == Some(wanted));
         match gaps.keep(job.supervised.clone()) {
+            Some(true) if !copies.fingerprint.is_none_or(is_same) => gaps.push(
+                Blind::new(format_args!("job {name}"), "it has this command's default name, and runs another command")
+                    .fix("give this one a name of its own, with --name"),
+            ),
             Some(true) if !is_lingering => by_lock = true,
             supervised => {
                 let census = SurveyedJob::new(job).census;

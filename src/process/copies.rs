@@ -1,40 +1,61 @@
 //! The running copies of a command, however and by whomever they were started.
 
-use std::path::Path;
-
 use super::scan::Scan;
-use super::{Kind, Program, Selector};
+use super::{Invocation, Kind, Program, Selector};
 use crate::model::{Blind, Gaps, Pid, Reading, Uid};
 use crate::sys::machine;
 use crate::sys::procfs::Procfs;
 
 #[derive(Clone)]
 pub struct Copies {
+    forms: Vec<Form>,
+    user: Option<Uid>,
+    /// The fingerprint that a job must have to be a copy. If absent, its name is enough.
+    pub fingerprint: Option<u64>,
+}
+
+/// One way in which a copy may show in the process table.
+#[derive(Clone)]
+struct Form {
     selector: Selector,
     /// What a copy's own arguments are, if that matters.
     arguments: Option<Vec<String>>,
+    /// The name of a program that may be a copy without being at the same path, and the kind that it must be.
+    namesake: Option<(String, Option<Kind>)>,
 }
 
-impl Copies {
-    /// Any process that `name` selects.
-    pub fn named(name: String, user: Option<Uid>) -> Self {
-        Self { selector: Selector { names: vec![name], user, ..Selector::default() }, arguments: None }
+impl Form {
+    fn named(name: String) -> Self {
+        Self { selector: Selector { names: vec![name], ..Selector::default() }, arguments: None, namesake: None }
     }
 
-    /// The program that `command` would run in `cwd`, with the same arguments. An interpreter's
-    /// spelling and options make no difference.
-    pub fn of(command: Vec<String>, cwd: &Path, user: Option<Uid>) -> Self {
-        let program = Program::of_command(command);
-        let script = program.script().map(|path| cwd.join(path)).filter(|path| path.exists());
-        let name = match (
-            script.and_then(|path| Some(std::path::absolute(path).ok()?.to_str()?.to_owned())),
-            program.interpreter,
-        ) {
+    fn of(command: Invocation) -> Self {
+        let (program, file) = (command.program(), command.file());
+        let is_launcher = file.as_ref().is_some_and(|file| Invocation::interpreter_of(file, &command.cwd).is_some());
+        let namesake = match is_launcher && program.kind == Kind::Binary {
+            _ if command.has_strayed && program.kind != Kind::Inline => Some((program.label().to_owned(), None)),
+            true => Some((program.label().to_owned(), Some(Kind::Binary))),
+            false => None,
+        };
+        let name = match (file.and_then(|file| file.into_os_string().into_string().ok()), program.interpreter) {
             (Some(path), _) => path,
             (None, Some(interpreter)) if program.kind == Kind::Inline => interpreter.names[0].to_owned(),
             (None, _) => program.label().to_owned(),
         };
-        Self { arguments: Some(program.arguments().to_vec()), ..Self::named(name, user) }
+        Self { arguments: Some(program.arguments().to_vec()), namesake, ..Self::named(name) }
+    }
+
+    /// Nothing if the process is not a copy, and an error if it may be one.
+    fn judge(&self, procfs: &Procfs, pid: Pid, program: &Program) -> Option<Reading<()>> {
+        let doubt = || {
+            let (name, kind) = self.namesake.as_ref()?;
+            (program.is_called(name) && kind.is_none_or(|kind| kind == program.kind)).then(|| {
+                let why = format!("it is a {name} at another path, which the command's script may lead to");
+                Err(Blind::new(format_args!("pid {pid}"), why).fix("say which program counts, with --program"))
+            })
+        };
+        let judgement = self.selector.reasons(procfs, pid, program).pop().map(|reason| reason.map(drop));
+        judgement.or_else(doubt).filter(|_| self.has_arguments(program))
     }
 
     /// A launcher script may add arguments, and an overwritten title may have lost them.
@@ -49,6 +70,19 @@ impl Copies {
                 || (program.kind == Kind::Binary || program.flattened) && among_others()
         })
     }
+}
+
+impl Copies {
+    /// Any process that `name` selects.
+    pub fn named(name: String, user: Option<Uid>) -> Self {
+        Self { forms: vec![Form::named(name)], user, fingerprint: None }
+    }
+
+    /// The program that `command` would run or become, with the same arguments. An interpreter's
+    /// spelling and options make no difference.
+    pub fn of(command: Invocation, user: Option<Uid>) -> Self {
+        Self { forms: command.stages().map(Form::of).collect(), user, fingerprint: None }
+    }
 
     /// Their pids, and why there may be others.
     pub fn find(&self) -> (Vec<Pid>, Vec<Blind>) {
@@ -60,14 +94,13 @@ impl Copies {
     fn search(&self, gaps: &mut Vec<Blind>) -> Reading<Vec<Pid>> {
         let (procfs, wanted) = (Procfs::get()?, self.clone());
         let scan = Scan::all(procfs, move |pid, program: &Program| {
-            wanted.selector.reasons(procfs, pid, program).pop().filter(|_| wanted.has_arguments(program))
+            wanted.forms.iter().filter_map(|form| form.judge(procfs, pid, program)).max_by_key(Result::is_ok)
         })?;
         gaps.extend(scan.gaps);
-        if self.selector.user != Some(machine::own_uid()) {
+        if self.user != Some(machine::own_uid()) {
             gaps.keep(procfs.shows_everyone());
         }
-        let owned =
-            scan.found.into_iter().filter(|(process, _)| self.selector.user.is_none_or(|user| user == process.owner));
+        let owned = scan.found.into_iter().filter(|(process, _)| self.user.is_none_or(|user| user == process.owner));
         Ok(owned.filter_map(|(process, reason)| gaps.keep(reason).map(|_| process.stat.id.pid)).collect())
     }
 }

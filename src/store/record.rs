@@ -11,6 +11,9 @@ use crate::model::{
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub program: String,
+    /// A hash of its command, which tells apart jobs that share a name.
+    #[serde(default)]
+    pub fingerprint: Option<u64>,
     pub started: Timestamp,
     pub started_exactly: Timestamp,
     pub began: Moment,

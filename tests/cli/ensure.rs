@@ -173,3 +173,40 @@ fn single_admits_one_of_many_and_cooldown_keeps_a_gap() {
         until("the gap has passed", || w.command("fleet run --cooldown 0.3s true").output().unwrap().status.success());
     });
 }
+
+#[test]
+fn another_command_is_not_taken_for_it_because_of_a_default_name_or_a_file_name() {
+    isolated(|w| {
+        w.sh("for d in a b; do mkdir $d; cp worker.py $d/main.py; cp $(command -v sleep) $d/srv; done").success();
+        let pairs = [
+            ("python3 a/main.py a", "python3 b/main.py a"),
+            ("sh -c 'sleep 201; :'", "sh -c 'sleep 202; :'"),
+            ("sleep 203", "sleep 204"),
+            ("a/srv 205", "b/srv 205"),
+        ];
+        for (one, other) in pairs {
+            w.json(&format!("ensure -- {one}"), 0);
+            assert!(w.json(&format!("ensure -- {other}"), 3).to_string().contains("--name"));
+            assert_eq!(w.json(&format!("ensure --dry-run --name y -- {other}"), 1)["verdict"], "absent");
+            assert_eq!(w.json(&format!("ensure -- {one}"), 0)["verdict"], "running");
+        }
+        assert_eq!(w.json("ensure --name sleep -- sleep 204", 0)["verdict"], "running");
+    });
+}
+
+#[test]
+fn a_copy_started_by_hand_is_seen_through_wrappers() {
+    isolated(|w| {
+        w.sh("cp $(command -v sleep) zz").success();
+        w.write("start.sh", "#!/bin/sh\nexport A=1\nexec ./zz \"$@\" >/dev/null\n");
+        w.write("bin/moves.sh", "#!/bin/sh\ncd bin\nexec ../zz 200\n");
+        let pid = w.background("./zz 200");
+        let wrapped = ["env -u B A=1", "nice -n 5", "nohup", "setsid nice -5", "env -C bin env -C .."];
+        let scripted = ["sh -c 'exec ./zz 200'", "bash -ec './zz 200'", "./start.sh 200", "sh start.sh 200"];
+        for command in wrapped.map(|it| format!("{it} ./zz 200")).into_iter().chain(scripted.map(str::to_owned)) {
+            assert_eq!(w.json(&format!("ensure -- {command}"), 0)["jobs"][0]["pids"], json!([pid]), "{command}");
+        }
+        assert!(w.json("ensure -- bin/moves.sh", 3).to_string().contains("--program"));
+        w.json("ensure --dry-run -- ./start.sh 201", 1);
+    });
+}

@@ -1,14 +1,12 @@
 //! `[job.NAME]`: the flags of `fleet run` and `fleet ensure`, and the keys that only make sense in a config.
 
-use std::path::Path;
-
 use clap::ArgMatches;
 
 use super::Args;
 use crate::commands::Context;
 use crate::commands::shared::user;
 use crate::model::{Allowance, JobName, Positive, Span, Uid, Usage};
-use crate::process::Copies;
+use crate::process::{Copies, Invocation};
 use crate::store::Section;
 
 #[derive(clap::Args)]
@@ -29,11 +27,15 @@ pub struct KeepArgs {
 
 impl KeepArgs {
     pub fn copies(&self, run: &Args) -> Copies {
-        let command = run.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        match &self.program {
+        let command = Invocation::new(&run.command, run.cwd.as_deref());
+        // Different commands may get the same name by default.
+        let fingerprint = run.name.is_none().then(|| command.fingerprint());
+        let mut copies = match &self.program {
             Some(program) => Copies::named(program.clone(), self.user),
-            None => Copies::of(command, run.cwd.as_deref().unwrap_or(Path::new(".")), self.user),
-        }
+            None => Copies::of(command, self.user),
+        };
+        copies.fingerprint = fingerprint;
+        copies
     }
 }
 

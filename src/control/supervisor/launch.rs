@@ -16,7 +16,7 @@ use super::{Course, Plan, Supervisor, Voice, meter, output, relay, shim};
 use crate::control::lost;
 use crate::ingest::usage::Homes;
 use crate::model::{Answer, Blind, Bounds, JobId, Moment, OnPause, Pid, PoolName, ProcessId, Quantity, Span, words};
-use crate::process::{Accountant, Ownership, Program};
+use crate::process::{Accountant, Invocation, Ownership, Program};
 use crate::store::{Job, MARKER, NameLock, Phase, Record, Registration, StateDir};
 use crate::sys::cgroup::Cgroup;
 use crate::sys::procfs::{Procfs, Stat, Unread};
@@ -132,6 +132,7 @@ fn describe(plan: &Plan, around: &[Job], procfs: &Procfs, me: &Stat) -> Result<R
         patience: plan.patience.or(parent.map(|parent| parent.patience)).unwrap_or_default(),
         on_limit: plan.on_limit,
         program: plan.program.clone(),
+        fingerprint: Some(Invocation::new(&plan.command, plan.directory.as_deref()).fingerprint()),
         started: clock::wall(),
         began: clock::now(),
         slept_before: clock::slept(),
