@@ -13,6 +13,8 @@ pub enum Liveness {
     },
     /// Its program is gone, and this many processes of its job are not.
     Remains(usize),
+    /// Its job is waiting for a slot, or for a pause to end.
+    Waiting,
     Dead,
     Unknown(Vec<Blind>),
 }
@@ -20,7 +22,7 @@ pub enum Liveness {
 pub fn of(name: &JobName, copies: &Copies, dir: &Reading<StateDir>) -> Liveness {
     let (pids, mut gaps) = copies.find();
     let jobs = gaps.keep(dir.clone().and_then(|dir| dir.jobs_where(|other| other == name))).unwrap_or_default();
-    let (mut by_lock, mut remains) = (false, 0);
+    let (mut by_lock, mut is_waiting, mut remains) = (false, false, 0);
     for job in jobs {
         let is_lingering = job.record.as_ref().is_ok_and(|record| matches!(record.phase, Phase::Lingering { .. }));
         let is_same = |wanted| job.record.as_ref().is_ok_and(|record| record.fingerprint == Some(wanted));
@@ -29,6 +31,7 @@ pub fn of(name: &JobName, copies: &Copies, dir: &Reading<StateDir>) -> Liveness 
                 Blind::new(format_args!("job {name}"), "it has this command's default name, and runs another command")
                     .fix("give this one a name of its own, with --name"),
             ),
+            Some(true) if job.is_waiting() => is_waiting = true,
             Some(true) if !is_lingering => by_lock = true,
             supervised => {
                 let census = SurveyedJob::new(job).census;
@@ -40,6 +43,7 @@ pub fn of(name: &JobName, copies: &Copies, dir: &Reading<StateDir>) -> Liveness 
     match remains {
         _ if by_lock || !pids.is_empty() => Liveness::Alive { pids, by_lock },
         _ if !gaps.is_empty() => Liveness::Unknown(gaps),
+        0 if is_waiting => Liveness::Waiting,
         0 => Liveness::Dead,
         remains => Liveness::Remains(remains),
     }

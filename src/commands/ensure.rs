@@ -143,6 +143,12 @@ fn keep_alive(
                     name.quoted()
                 ))
         }
+        Liveness::Waiting => {
+            let is_paused = cx.dir()?.pause_of(&name)?.is_some();
+            let awaited = if is_paused { "the pause to end" } else { "its turn" };
+            let summary = format!("{name} is not running yet: its job is waiting for {awaited}");
+            Report::new(Verdict::NotReady, summary, Kept { pids: Vec::new(), is_paused })
+        }
         Liveness::Alive { pids, by_lock } => {
             start.lock = None;
             let ways = [

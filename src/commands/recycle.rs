@@ -9,8 +9,9 @@ use super::Context;
 use super::run::{self, Start, Started};
 use super::shared::{Aim, AimArgs, FuseArgs, ProcessRow, cell, describe_pause, unreachable_fuse};
 use crate::check::fuse;
-use crate::control::supervisor::Replica;
-use crate::control::{lost, recycle, stop};
+use crate::control::recycle::{self, Outcome};
+use crate::control::supervisor::{Refusal, Replica};
+use crate::control::{lost, stop};
 use crate::model::{Allowance, Answer, Blind, JobName, Pid, Rating, Reading, Report, Span, Verdict, words};
 use crate::output::{self, Column, Table};
 use crate::process::{Blueprint, Unit, describe};
@@ -183,15 +184,16 @@ impl Terms<'_> {
 
     /// The supervisor has the command as it was given, and makes the remaining checks itself.
     fn recycle_job(&self, job: Job, cx: &Context) -> Reading<Fate> {
-        if self.dry_run {
-            return Ok(Fate::Replaceable);
-        }
         let id = job.id.clone();
-        Ok(match recycle::ask(job, cx.journal().author(), self.grace, self.rating)? {
-            Ok(pid) => Started::outlasts_a_moment(self.dir, &id.name, id.supervisor.pid)
+        Ok(match recycle::ask(job, cx.journal().author(), self.grace, self.rating, self.dry_run)? {
+            Outcome::Done(_) if self.dry_run => Fate::Replaceable,
+            Outcome::PutOff => put_off(&id.name),
+            Outcome::Done(pid) => Started::outlasts_a_moment(self.dir, &id.name, id.supervisor.pid)
                 .map_or_else(|cause| Fate::Failed("is NOT running", cause), |()| Fate::Replaced(pid)),
-            Err(cause) if self.dir.has_job(&id) && !cause.what.starts_with("cannot run") => Fate::Refused(cause),
-            Err(cause) => Fate::Failed("is NOT running", cause),
+            Outcome::NotDone(cause) if self.dir.has_job(&id) && !cause.what.starts_with("cannot run") => {
+                Fate::Refused(cause)
+            }
+            Outcome::NotDone(cause) => Fate::Failed("is NOT running", cause),
         })
     }
 
@@ -241,6 +243,7 @@ impl Terms<'_> {
         _ = was_job.map(|job| lost::retire_if_vacant(self.dir, job, Ending::Loss, &journal));
         let started = match start.detached(cx) {
             Ok(started) => started,
+            Err(Refusal::Paused(_)) => return Ok(put_off(&start.plan.name)),
             Err(refusal) => return Ok(Fate::Failed("was stopped, and is NOT running", refusal.cause())),
         };
         // A program may take a moment to put back what it changes about itself.
@@ -263,6 +266,14 @@ impl Terms<'_> {
             },
         })
     }
+}
+
+fn put_off(name: &JobName) -> Fate {
+    let cause = Blind::new(name, "a pause began while it was stopping, and its replacement starts when that ends");
+    Fate::Failed(
+        "was stopped, and is NOT running yet",
+        cause.fix(format!("fleet resume, or fleet resume --job {}", name.quoted())),
+    )
 }
 
 fn ignores_pauses(job: &Job) -> bool {

@@ -95,6 +95,9 @@ pub struct RecycleRequest {
     pub by: String,
     pub grace: Allowance<Span>,
     pub rating: Rating,
+    /// Only the checks are made, and passing them is answered with the present pid.
+    #[serde(default)]
+    pub dry_run: bool,
 }
 
 /// Who sends the signals.

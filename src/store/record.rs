@@ -53,7 +53,7 @@ pub struct Record {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "is", rename_all = "kebab-case")]
 pub enum Phase {
-    /// In a pool's queue.
+    /// In a pool's queue, or a replacement that a pause is putting off.
     Waiting,
     /// Registered, and about to check the switch and start.
     Starting,

@@ -213,3 +213,47 @@ fn input_that_was_read_is_an_obstacle_and_a_descriptor_that_is_lost_is_named() {
         w.fleet(&format!("recycle --pid {writer}")).success().stdout(contains("extra (descriptor 3)"));
     });
 }
+
+#[test]
+fn a_pause_during_the_stop_is_reported_and_only_puts_the_replacement_off() {
+    everywhere(|w| {
+        w.write("slow.sh", SLOW);
+        w.sh("setsid ./slow.sh >/dev/null 2>&1 &").success();
+        // It is a tree the first time, and a job the second.
+        for _ in 0..2 {
+            w.await_file("slow.pid");
+            let pause = "until [ -e told ]; do sleep .02; done; touch .local/state/fleet/paused; rm slow.pid; touch go";
+            w.sh(&format!("rm -f told go; ({pause}) & fleet recycle slow.sh --grace 30s"))
+                .code(1)
+                .stdout(contains("is NOT running yet"));
+            assert!(w.journal().contains("NOT running yet"));
+            assert_eq!(w.json("ensure --name slow.sh -- ./slow.sh", 1)["verdict"], "not-ready");
+            w.json("resume", 0);
+            w.await_file("slow.pid");
+            w.eventually("ensure --dry-run -- ./slow.sh", 0);
+        }
+    });
+}
+
+#[test]
+fn a_job_that_could_not_start_again_is_refused_in_a_dry_run_too() {
+    isolated(|w| {
+        w.sh("for it in a b c d; do cp /bin/sh bin/zz$it; done").success();
+        w.write("direct", format!("#!{}/bin/zza\nsleep 200; :", w.home.display()));
+        w.write("found", "#!/usr/bin/env zzb\nsleep 200; :");
+        let jobs =
+            [("a", "./direct"), ("b", "./found"), ("c", "zzc -c 'sleep 200; :'"), ("d", "nice zzd -c 'sleep 200; :'")];
+        for (name, command) in jobs {
+            let pid = number(&w.json(&format!("run --detach --name {name} -- {command}"), 0)["pid"]);
+            until("it runs", || w.read(format!("/proc/{pid}/cmdline")).split('\0').next().unwrap().contains("zz"));
+            w.json(&format!("recycle --job {name} --dry-run"), 0);
+            w.sh(&format!("rm bin/zz{name}")).success();
+            for flag in ["--dry-run", ""] {
+                w.fleet(&format!("recycle --job {name} {flag}"))
+                    .code(1)
+                    .stdout(contains(format!("zz{name}: it is gone")));
+            }
+            assert!(is_alive(pid));
+        }
+    });
+}

@@ -13,10 +13,10 @@ use crate::commands::Context;
 use crate::commands::shared::RunRow;
 use crate::control::supervisor::{self, Finished, Plan, Refusal, Voice};
 use crate::ingest::usage::Prices;
-use crate::model::{Blind, JobName, Method, Pid, Report, Span, Usage, Verdict, words};
+use crate::model::{Blind, JobName, Method, Moment, Pid, Report, Span, Usage, Verdict, words};
 use crate::output::{self, Format, Style};
 use crate::process::SurveyedJob;
-use crate::store::{Ending, NameLock, StateDir};
+use crate::store::{Ending, Job, NameLock, Pause, StateDir};
 use crate::sys::detach::{self, Side};
 use crate::sys::{self, clock, signals};
 
@@ -138,9 +138,27 @@ impl Start {
                 self.lock = self.lock.take().filter(|_| self.plan.pool.is_none());
                 let silent =
                     |_| Blind::new("the supervisor", "it ended without a word").fix(format!("see {}", path.display()));
-                serde_json::from_reader::<_, Result<Started, Refusal>>(BufReader::new(supervisor)).map_err(silent)?
+                let hear = || serde_json::from_reader::<_, Result<Started, Refusal>>(BufReader::new(supervisor));
+                if self.plan.replica.is_none() {
+                    return hear().map_err(silent)?;
+                }
+                // A replica's supervisor sits out a pause, and says nothing until that is over.
+                let (dir, heard, mut pause) = (cx.dir()?, std::thread::spawn(hear), None);
+                clock::poll_until(Moment::NEVER, || {
+                    pause = self.pause_being_sat_out(dir);
+                    pause.is_some() || heard.is_finished()
+                });
+                match pause {
+                    Some(pause) => Err(Refusal::Paused(pause.into())),
+                    None => heard.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(silent)?,
+                }
             }
         }
+    }
+
+    fn pause_being_sat_out(&self, dir: &StateDir) -> Option<Pause> {
+        let pause = dir.pause_of(&self.plan.name).ok()??;
+        dir.jobs_where(|name| *name == self.plan.name).ok()?.iter().any(Job::is_waiting).then_some(pause)
     }
 
     fn supervise(&mut self, caller: &mut Option<PipeWriter>, style: Style, cx: &Context) -> Result<u8, Refusal> {

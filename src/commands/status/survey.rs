@@ -136,6 +136,9 @@ impl<'a> Survey<'a> {
         match liveness::of(name, &job.keep.copies(&job.run), self.cx.maybe_dir()) {
             Liveness::Alive { .. } => {}
             Liveness::Unknown(gaps) => self.gaps.extend(gaps),
+            Liveness::Waiting => {
+                self.found(Kind::Down, name, "down: waiting to start", format!("fleet log --job {}", name.quoted()))
+            }
             Liveness::Dead | Liveness::Remains(_) => match self.dir.held(name)? {
                 Some(held) => self.found(
                     Kind::Down,

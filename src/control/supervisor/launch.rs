@@ -16,7 +16,7 @@ use super::{Course, Plan, Supervisor, Voice, meter, output, relay, shim};
 use crate::control::lost;
 use crate::ingest::usage::Homes;
 use crate::model::{Answer, Blind, Bounds, JobId, Moment, OnPause, Pid, PoolName, ProcessId, Quantity, Span, words};
-use crate::process::{Accountant, Invocation, Ownership, Program};
+use crate::process::{Accountant, Invocation, Ownership};
 use crate::store::{Job, MARKER, NameLock, Phase, Record, Registration, StateDir};
 use crate::sys::cgroup::Cgroup;
 use crate::sys::procfs::{Procfs, Stat, Unread};
@@ -53,7 +53,11 @@ pub fn start<'a>(
         _ = registration.await_slot();
         std::thread::sleep(super::TICK.0);
         registration.record.cgroup = cgroup;
-        admitted = admit::admit(dir, &mut registration, &mut around, &inbox, voice);
+        registration.refresh(dir);
+        admitted = match registration.job.history.stop {
+            Some(_) => Err(Refusal::Cancelled(None)),
+            None => admit::admit(dir, &mut registration, &mut around, &inbox, voice),
+        };
     }
     let launched = admitted.and_then(|Admitted { seats, enlistment }| {
         let accounts = Accounts::new(Accountant::open(dir, &registration.job).ok());
@@ -159,29 +163,6 @@ fn strangers(procfs: &Procfs, me: &Stat) -> Result<Vec<ProcessId>, Blind> {
     }
     let pids = procfs.family()?.children(me).map_err(|unread| unread.of("fleet's own children"))?;
     Ok(pids.into_iter().filter_map(|pid| procfs.stat(pid).ok()).map(|stat| stat.id).collect())
-}
-
-/// Succeeds if the command and its directory are still there.
-pub(super) fn check_startable(plan: &Plan) -> Result<(), Blind> {
-    let gone = |what: &Path| Err(Blind::new(what.display(), "it is gone, so no replacement could start"));
-    let here = plan.directory.as_deref().unwrap_or(Path::new("."));
-    let Ok(here) = here.canonicalize() else {
-        return gone(plan.directory.as_deref().unwrap_or(Path::new("its directory")));
-    };
-    let executable = plan.replica.as_ref().map_or(Path::new(&plan.command[0]), |replica| &replica.blueprint.executable);
-    let on_path = || {
-        std::env::split_paths(&plan.variable("PATH").unwrap_or("/usr/bin:/bin".into()))
-            .any(|place| sys::is_executable(&here.join(place).join(executable)))
-    };
-    if !if executable.components().count() > 1 { sys::is_executable(&here.join(executable)) } else { on_path() } {
-        return gone(executable);
-    }
-    let program = Program::of_command(plan.command.iter().map(|word| word.to_string_lossy().into_owned()));
-    program
-        .script()
-        .map(Path::new)
-        .filter(|script| script.extension().is_some() && !here.join(script).exists())
-        .map_or(Ok(()), gone)
 }
 
 pub(super) fn spawn(

@@ -12,6 +12,7 @@ mod pausing;
 mod recycling;
 mod relay;
 mod shim;
+mod startable;
 
 use std::ffi::OsString;
 

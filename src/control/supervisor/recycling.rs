@@ -1,7 +1,7 @@
 //! Replacing a job's processes with fresh ones. It stays the same job, so it keeps its limits, its
 //! slots and what it has spent; and it starts only once the kernel says that no old process is left.
 
-use super::{Course, Supervisor, admit, launch};
+use super::{Course, Supervisor, admit, launch, startable};
 use crate::check::admission::{self, Fate};
 use crate::check::fuse::{self, Bar};
 use crate::model::{Allowance, Answer, Blind, Moment, Rating, Reading, Span};
@@ -30,13 +30,15 @@ impl Supervisor<'_> {
     /// Takes up a request from `fleet recycle`.
     pub(super) fn heed_recycle(&mut self) {
         let Some(request) = self.registration.job.history.recycle.take() else { return };
-        let RecycleRequest { at, by, grace, rating } = request;
+        let RecycleRequest { at, by, grace, rating, dry_run } = request;
         let begun = match self.course {
             _ if clock::now() - at > UNHEARD => return,
+            Course::Running if dry_run => self.check_replaceable(),
             Course::Running => self.recycle(format!("asked for by {by}"), Some(at), grace, rating),
             _ => Err(Obstacle::Passing(Blind::new(&self.plan.name, "it is being ended already"))),
         };
         let outcome = match begun {
+            Ok(()) if dry_run => Event::Recycled { request: at, outcome: Ok(self.leader_pid) },
             Ok(()) => Event::Recycling { request: at },
             Err(Obstacle::Passing(cause) | Obstacle::Lasting(cause)) => {
                 Event::Recycled { request: at, outcome: Err(cause) }
@@ -53,11 +55,8 @@ impl Supervisor<'_> {
         grace: Allowance<Span>,
         rating: Rating,
     ) -> Result<(), Obstacle> {
+        self.check_replaceable()?;
         let name = &self.plan.name;
-        if !self.may_start().map_err(Obstacle::Passing)? {
-            return Err(Obstacle::Passing(Blind::new(name, "it is paused, so no replacement could start")));
-        }
-        launch::check_startable(&self.plan).map_err(Obstacle::Lasting)?;
         let lock = self.dir.lock_name(name, LOCK).map_err(Obstacle::Passing)?;
         match fuse::charge(self.dir, name, rating, &lock).map_err(Obstacle::Lasting)? {
             Some(barred) if barred.bar == Bar::CoolingDown => return Err(Obstacle::Passing(barred.explain(name))),
@@ -73,6 +72,13 @@ impl Supervisor<'_> {
         Ok(())
     }
 
+    fn check_replaceable(&self) -> Result<(), Obstacle> {
+        if !self.may_start().map_err(Obstacle::Passing)? {
+            return Err(Obstacle::Passing(Blind::new(&self.plan.name, "it is paused, so no replacement could start")));
+        }
+        startable::check(&self.plan).map_err(Obstacle::Lasting)
+    }
+
     fn may_start(&self) -> Reading<bool> {
         Ok(matches!(admission::fate_of(&self.registration.job, self.dir)?, Fate::Run | Fate::Exempt))
     }
@@ -83,7 +89,11 @@ impl Supervisor<'_> {
         if let Course::Terminating(_, enclosed) = std::mem::replace(&mut self.course, Course::Running) {
             enclosed.close(self.dir, &self.voice.journal);
         }
-        let spawned = self.sit_out_pause().and_then(|()| {
+        let waited = self.sit_out_pause();
+        if waited.is_err() {
+            self.registration.record.phase = Phase::Running;
+        }
+        let spawned = waited.and_then(|()| {
             launch::spawn(&self.plan, self.dir, &mut self.registration, &self.inbox).map_err(admit::Refusal::cause)
         });
         let outcome = spawned.map(|(pid, output)| {
@@ -129,6 +139,11 @@ impl Supervisor<'_> {
             if self.ending.is_some() || self.registration.job.history.stop.is_some() || self.relay.has_been_told() {
                 return Err(Blind::new(&self.plan.name, "it was stopped meanwhile"));
             }
+            let is_waiting = self.registration.record.phase == Phase::Waiting;
+            if is_waiting && !self.may_start()? {
+                std::thread::sleep(super::TICK.0);
+                continue;
+            }
             // As at the first start, the job is listed as starting before the switch is looked at.
             self.registration.record.phase = Phase::Starting;
             _ = self.registration.publish();
@@ -138,9 +153,10 @@ impl Supervisor<'_> {
                     .then(|| crate::control::hold::release(&mut self.registration.job, &mut self.owned));
                 return Ok(());
             }
-            self.registration.record.phase = Phase::Running;
+            let detail = "stopped, and its replacement is waiting for the pause to end".to_owned();
+            self.voice.journal.record("recycle", Answer::No, Some(&self.plan.name), detail);
+            self.registration.record.phase = Phase::Waiting;
             _ = self.registration.publish();
-            std::thread::sleep(super::TICK.0);
         }
     }
 }
