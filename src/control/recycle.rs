@@ -24,13 +24,16 @@ pub fn ask(mut job: Job, by: &str, grace: Allowance<Span>, rating: Rating, dry_r
     }
     _ = send(job.id.supervisor, pool::NUDGE);
     let (mut is_listed, mut is_put_off) = (true, false);
+    // With no end to its grace, it stays so for as long as the pause lasts.
+    let is_stuck = |job: &Job| grace.most().is_none() && job.history.freeze.is_some();
     clock::poll_until(grace.most().map_or(Moment::NEVER, |grace| at + grace + KILLING), || {
         is_listed = job.catch_up();
         let progress = job.history.recycles.iter().rfind(|(request, _)| *request == at);
         is_put_off = progress.is_some() && job.reload().is_some_and(|job| job.is_waiting());
         !is_listed
             || is_put_off
-            || progress.map_or(clock::now() - at > UNHEARD + Span::secs(1), |(_, outcome)| outcome.is_some())
+            || progress
+                .map_or(clock::now() - at > UNHEARD + Span::secs(1), |(_, outcome)| outcome.is_some() || is_stuck(&job))
     });
     let about = |why| {
         Blind::new(format_args!("job {}", job.name()), why).fix(format!("fleet log --job {}", job.name().quoted()))
@@ -39,6 +42,9 @@ pub fn ask(mut job: Job, by: &str, grace: Allowance<Span>, rating: Rating, dry_r
         Some((_, Some(outcome))) => Ok(outcome.clone().map_or_else(Outcome::NotDone, Outcome::Done)),
         _ if is_put_off => Ok(Outcome::PutOff),
         _ if !is_listed => Ok(Outcome::NotDone(about("it ended instead"))),
+        Some(_) if is_stuck(&job) => {
+            Err(about("a pause froze it while it was stopping, and it is replaced after that"))
+        }
         Some(_) => Err(about("its old processes are not gone yet")),
         None => Ok(Outcome::NotDone(about("its supervisor did not answer, and nothing was stopped"))),
     }

@@ -122,7 +122,7 @@ impl Blueprint {
         let Ok(procfs) = Procfs::get() else { return Vec::new() };
         let mut open = procfs.descriptors(pid).unwrap_or_default();
         open.retain(|it| {
-            it.number > 2 && it.target.is_absolute() && procfs.position(pid, it.number).is_ok_and(|(_, kept)| kept)
+            it.number > 2 && it.target.is_file() && procfs.position(pid, it.number).is_ok_and(|(_, kept)| kept)
         });
         open
     }

@@ -222,8 +222,8 @@ fn a_pause_during_the_stop_is_reported_and_only_puts_the_replacement_off() {
         // It is a tree the first time, and a job the second.
         for _ in 0..2 {
             w.await_file("slow.pid");
-            let pause = "until [ -e told ]; do sleep .02; done; touch .local/state/fleet/paused; rm slow.pid; touch go";
-            w.sh(&format!("rm -f told go; ({pause}) & fleet recycle slow.sh --grace 30s"))
+            let pause = "until [ -e told ]; do sleep .02; done; touch .local/state/fleet/pause; rm slow.pid; touch go";
+            w.sh(&format!("rm -f told go; ({pause}) & fleet recycle slow.sh --grace 3s"))
                 .code(1)
                 .stdout(contains("is NOT running yet"));
             assert!(w.journal().contains("NOT running yet"));
@@ -232,6 +232,10 @@ fn a_pause_during_the_stop_is_reported_and_only_puts_the_replacement_off() {
             w.await_file("slow.pid");
             w.eventually("ensure --dry-run -- ./slow.sh", 0);
         }
+        let pause = "until [ -e told ]; do sleep .02; done; fleet pause -q";
+        w.sh(&format!("rm -f told go; ({pause}) & fleet recycle slow.sh --grace unlimited"))
+            .code(3)
+            .stdout(contains("a pause froze it"));
     });
 }
 
