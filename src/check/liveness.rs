@@ -1,9 +1,12 @@
 //! Is it alive? Asked two independent ways, with the veto to the safe answer: a false "dead" starts
 //! a second copy, and a false "alive" only delays a rescue.
 
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
 use crate::model::{Blind, Gaps, JobName, Pid, Reading};
 use crate::process::{Copies, SurveyedJob};
-use crate::store::{Phase, StateDir};
+use crate::store::{Note, Phase, StateDir};
 
 #[derive(Debug)]
 pub enum Liveness {
@@ -47,4 +50,14 @@ pub fn of(name: &JobName, copies: &Copies, dir: &Reading<StateDir>) -> Liveness 
         0 => Liveness::Dead,
         remains => Liveness::Remains(remains),
     }
+}
+
+/// That a job's `--ready` probe failed when it was last run.
+#[derive(Serialize, Deserialize)]
+pub struct Unready {
+    pub at: Timestamp,
+}
+
+impl Note for Unready {
+    const KIND: &str = "unready";
 }

@@ -11,7 +11,7 @@ use super::run::{self, ConfiguredJob, KeepArgs, Start};
 use super::shared::unreachable_fuse;
 use crate::check::admission;
 use crate::check::fuse;
-use crate::check::liveness::{self, Liveness};
+use crate::check::liveness::{self, Liveness, Unready};
 use crate::control::supervisor::Refusal;
 use crate::model::{Allowance, Answer, Blind, JobName, OnPause, Pid, Reading, Report, Span, Usage, Verdict, words};
 use crate::output::{self, Column, Table};
@@ -105,11 +105,24 @@ pub fn run(args: Args, given: &clap::ArgMatches, cx: &Context) -> anyhow::Result
                 if !args.dry_run && report.verdict != Verdict::Running {
                     cx.journal_report("ensure", Some(&name), &report);
                 }
+                if !args.dry_run && keep.ready.is_some() {
+                    note_readiness(&name, &report, cx);
+                }
                 reports.push((name, report));
             }
         }
     }
     mistakes.into_iter().next().map_or_else(|| Ok(gather(reports)), |mistake| Err(mistake.into()))
+}
+
+/// `status` runs no command of the user's, so it goes by this.
+fn note_readiness(name: &JobName, report: &Report<Kept>, cx: &Context) {
+    let Ok(notes) = cx.dir().map(StateDir::notes::<Unready>) else { return };
+    match report.verdict {
+        Verdict::NotReady => _ = notes.set(&name.file_name(), &Unready { at: clock::wall() }),
+        Verdict::Running | Verdict::Started => _ = notes.remove(&name.file_name()),
+        _ => {}
+    }
 }
 
 fn unknown(name: &JobName, gaps: Vec<Blind>) -> Report<Kept> {

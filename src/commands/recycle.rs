@@ -14,7 +14,7 @@ use crate::control::supervisor::{Refusal, Replica};
 use crate::control::{lost, stop};
 use crate::model::{Allowance, Answer, Blind, JobName, Pid, Rating, Reading, Report, Span, Verdict, words};
 use crate::output::{self, Column, Table};
-use crate::process::{Blueprint, Unit, describe};
+use crate::process::{Blueprint, Purpose, Unit, describe};
 use crate::store::{Ending, Job, StateDir};
 use crate::sys::clock;
 use crate::sys::signals::{Inbox, Signal};
@@ -81,7 +81,7 @@ struct Terms<'a> {
 
 pub fn run(Args { aim, fuse }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     let (grace, dry_run, rating) = (aim.grace, aim.dry_run, fuse.rating(Allowance::None));
-    let mut aim = aim.aim("recycle", cx)?;
+    let mut aim = aim.aim("recycle", Purpose::Replacement, cx)?;
     if let Some(summary) = aim.unneeded {
         return Ok(Report::bare(Verdict::Unneeded, summary).notes(aim.notes));
     }

@@ -7,6 +7,7 @@ use super::shared::{Aim, AimArgs, ProcessRow};
 use crate::control::{self, stop};
 use crate::model::{Blind, JobName, Method, Pid, Report, Verdict, words};
 use crate::output::{self, Column, Table};
+use crate::process::Purpose;
 
 const HELP: &str = "\
 Examples:
@@ -47,7 +48,7 @@ struct UnitRow {
 
 pub fn run(Args { aim }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     let (grace, dry_run) = (aim.grace, aim.dry_run);
-    let mut aim = aim.aim("stop", cx)?;
+    let mut aim = aim.aim("stop", Purpose::Action, cx)?;
     if let Some(summary) = aim.unneeded {
         return Ok(Report::bare(Verdict::Unneeded, summary).notes(aim.notes));
     }

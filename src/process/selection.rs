@@ -17,6 +17,8 @@ pub enum Purpose {
     Question,
     /// Stricter: a NAME that is a known job means only that job.
     Action,
+    /// An action that needs something to copy, so the name of a job that has ended is a program's again.
+    Replacement,
 }
 
 /// A job with its members.
@@ -72,17 +74,25 @@ impl Selection {
         let mut selection = Self::default();
         if let Err(blind) = selection.choose_jobs(selector, dir) {
             selection.gaps.push(blind);
-            if purpose == Purpose::Action && !selector.names.is_empty() {
+            if purpose != Purpose::Question && !selector.names.is_empty() {
                 // Without the jobs there is no knowing what these names mean.
                 return selection;
             }
         }
         let mut search = selector.clone();
-        if purpose == Purpose::Action {
-            search.names.retain(|name| !selection.knows(name));
-        }
+        let has_ended = |name: &str| selection.ended.iter().any(|run| run.name.as_str() == name);
+        search.names.retain(|name| match purpose {
+            Purpose::Question => true,
+            Purpose::Action => !selection.knows(name),
+            Purpose::Replacement => !selection.knows(name) || has_ended(name),
+        });
         if let Err(blind) = selection.choose_processes(selector, search) {
             selection.gaps.push(blind);
+        }
+        if purpose == Purpose::Replacement {
+            let is_found =
+                |run: &Run| selection.hits.iter().any(|hit| hit.process.program.label() == run.name.as_str());
+            selection.ended.retain(|run| !is_found(run));
         }
         selection
     }

@@ -261,3 +261,13 @@ fn a_job_that_could_not_start_again_is_refused_in_a_dry_run_too() {
         }
     });
 }
+
+#[test]
+fn a_job_that_has_ended_does_not_hide_a_program_of_its_name() {
+    isolated(|w| {
+        w.sh("fleet run --name worker.py true; python3 worker.py a > /dev/null 2>&1 &").success();
+        let old = w.worker("a");
+        w.json("stop worker.py --if-over 1K", 3);
+        assert_eq!(w.json("recycle worker.py --if-over 1K", 0)["units"][0]["old_pid"], old);
+    });
+}

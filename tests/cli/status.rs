@@ -161,3 +161,16 @@ fn following_shows_each_entry_once_across_a_change_of_day() {
         );
     });
 }
+
+#[test]
+fn a_failing_probe_is_a_finding_until_it_passes() {
+    isolated(|w| {
+        w.write(
+            CONFIG,
+            "[job.web]\ncommand = ['sleep', '77']\nkeep-alive = true\nready = 'test -e up'\nready-timeout = '100ms'",
+        );
+        w.json("ensure", 1);
+        assert_eq!(kinds(w), json!(["not-ready"]));
+        w.sh("touch up; fleet ensure && fleet status").success();
+    });
+}

@@ -65,14 +65,14 @@ impl AimArgs {
         }
     }
 
-    pub fn aim(self, verb: &str, cx: &Context) -> Result<Aim, Usage> {
+    pub fn aim(self, verb: &str, purpose: Purpose, cx: &Context) -> Result<Aim, Usage> {
         let selector = Selector::from(self.selector);
         if !selector.chooses() {
             return Err(Usage::new(format!(
                 "say what to {verb}: a NAME, --job, --pid, --agents or --match, or --jobs for every job"
             )));
         }
-        let mut aim = Aim::at(&selector, self.empty, cx);
+        let mut aim = Aim::at(&selector, purpose, self.empty, cx);
         let is_loose = |unit: &&Unit| {
             unit.job.is_none()
                 && !aim.within.contains_key(&unit.anchor.pid)
@@ -89,6 +89,12 @@ impl AimArgs {
                 exact: false,
                 dir: cx.maybe_dir(),
             });
+            if !aim.ended.is_empty() && !aim.namesakes.is_empty() {
+                let why = "it is named like a job that has ended, and was not weighed";
+                aim.gaps.push(
+                    Blind::new(format_args!("pid {}", words::list(&aim.namesakes)), why).fix("select it with --pid"),
+                );
+            }
             let so_far = self.sustained.map(|window| format!(" for {}", window.get())).unwrap_or_default();
             let is_settled = aim.units.is_empty() && aim.gaps.is_empty() && aim.protected.is_empty();
             aim.unneeded = is_settled.then(|| format!("nothing is over {}{so_far}", limit.get()));
@@ -100,8 +106,8 @@ impl AimArgs {
 }
 
 impl Aim {
-    fn at(selector: &Selector, empty: EmptyArgs, cx: &Context) -> Self {
-        let mut selection = Selection::new(selector, cx.maybe_dir(), Purpose::Action);
+    fn at(selector: &Selector, purpose: Purpose, empty: EmptyArgs, cx: &Context) -> Self {
+        let mut selection = Selection::new(selector, cx.maybe_dir(), purpose);
         let mut aim = Self { gaps: empty.gaps(&selection, selector, cx), ..Self::default() };
         let mut untouchable: Vec<ProcessId> = match Procfs::get().and_then(Procfs::lineage) {
             Ok(lineage) => lineage.iter().map(|ancestor| ancestor.id).collect(),

@@ -6,7 +6,7 @@ use super::schedule::Pulse;
 use super::{Body, Concern, JobRow, Kind};
 use crate::check::admission::{self, Fate};
 use crate::check::fuse::{self, Bar};
-use crate::check::liveness::{self, Liveness};
+use crate::check::liveness::{self, Liveness, Unready};
 use crate::check::memory::Question;
 use crate::check::overdue::FailedStart;
 use crate::commands::run::ConfiguredJob;
@@ -134,7 +134,18 @@ impl<'a> Survey<'a> {
     fn keep_alive(&mut self, job: &ConfiguredJob) -> Reading<()> {
         let name = job.name();
         match liveness::of(name, &job.keep.copies(&job.run), self.cx.maybe_dir()) {
-            Liveness::Alive { .. } => {}
+            Liveness::Alive { .. } => {
+                if let Some(Unready { at }) =
+                    self.dir.notes().get(&name.file_name())?.filter(|_| job.keep.ready.is_some())
+                {
+                    self.found(
+                        Kind::NotReady,
+                        name,
+                        format!("not ready, {}", ago(at)),
+                        format!("fleet ensure {}", name.quoted()),
+                    );
+                }
+            }
             Liveness::Unknown(gaps) => self.gaps.extend(gaps),
             Liveness::Waiting => {
                 self.found(Kind::Down, name, "down: waiting to start", format!("fleet log --job {}", name.quoted()))

@@ -103,7 +103,10 @@ impl Accountant {
         let gap = |why: String, fix: &str| Blind::new(format_args!("session {}", session.id), why).fix(fix);
         let (agent, place) = (session.agent.name(), trace.header.cwd.as_deref().unwrap_or("its directory"));
 
-        let Some(&member) = members.iter().min_by_key(|member| (self.is_tied(member), member.born)) else {
+        let Some(&member) = members
+            .iter()
+            .min_by_key(|member| (self.is_tied(member), member.gone.unwrap_or(Timestamp::MAX), member.born))
+        else {
             if self.books.is_contested(&session) {
                 return;
             }
@@ -151,7 +154,10 @@ impl Accountant {
         traces.sort_by_key(|trace| trace.header.began);
         for trace in traces {
             let free = self.books.sightings.iter().filter(|member| !self.is_tied(member) && trace.overlaps(member));
-            if let Some(member) = free.min_by_key(|member| (!trace.fits(member), member.born)) {
+            // The one that ends first has the fewest other logs that it could have written.
+            let rank =
+                |it: &&Sighting| (!trace.fits(it) && !it.cwds.is_empty(), it.gone.unwrap_or(Timestamp::MAX), it.born);
+            if let Some(member) = free.min_by_key(rank) {
                 self.books.sightings.tie(member.ids[0], trace.session);
                 self.note_news();
             }
