@@ -15,6 +15,8 @@ pub struct Hold {
     /// Tells this spell of work from any other.
     ticket: u64,
     freezing: Freezing,
+    /// If not, nobody else knows that its stops are fleet's, and so to undo them.
+    pub is_noted: bool,
 }
 
 impl Hold {
@@ -25,8 +27,8 @@ impl Hold {
             None if history.at_work.is_empty() && job.history_gap.is_none() => freeze::stopped(&owned.census()),
             _ => history.held.clone(),
         };
-        _ = job.note(Event::Freezing { at, held, thaws: job.history.thaws });
-        Self { ticket: at.0, freezing: Freezing::default() }
+        let is_noted = job.note(Event::Freezing { at, held, thaws: job.history.thaws }).is_ok();
+        Self { ticket: at.0, freezing: Freezing::default(), is_noted }
     }
 
     pub fn step(&mut self, owned: &mut Ownership) -> Progress {

@@ -16,6 +16,9 @@ const PATIENCE: Span = Span::secs(3);
 /// How long a job that is about to start is given to see the switch and turn back.
 const START: Span = Span::millis(500);
 
+/// How long a supervisor is given to make a freeze that the caller cannot record.
+const DEFERENCE: Span = Span::millis(1500);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Standing {
@@ -46,6 +49,8 @@ struct Task {
     /// The job around it whose freeze takes it in.
     cover: Option<JobId>,
     hold: Option<Hold>,
+    /// Whether the freeze is being left to the supervisor, which remembers it even if it cannot write.
+    defers: bool,
     standing: Standing,
     obstacles: Vec<Blind>,
     state: TaskState,
@@ -80,7 +85,7 @@ pub fn settle(dir: &StateDir, only: Option<&JobName>) -> Reading<Vec<Settled>> {
         let fate = if cover.is_some() { Fate::Freeze } else { admission::fate_of(&job, dir)? };
         let state = if cover.is_some() { TaskState::Done } else { TaskState::Open };
         let (surveyed, standing) = (SurveyedJob::new(job), Standing::Unknown);
-        tasks.push(Task { surveyed, fate, cover, hold: None, standing, obstacles: Vec::new(), state });
+        tasks.push(Task { surveyed, fate, cover, hold: None, defers: false, standing, obstacles: Vec::new(), state });
     }
 
     let began = clock::now();
@@ -105,7 +110,9 @@ pub fn settle(dir: &StateDir, only: Option<&JobName>) -> Reading<Vec<Settled>> {
 
 impl Task {
     fn step(&mut self, waited: Span, dir: &StateDir) {
-        let in_reach = self.surveyed.ownership.is_in_reach() && self.surveyed.job.takes_notes();
+        let in_reach = self.surveyed.ownership.is_in_reach()
+            && self.surveyed.job.takes_notes()
+            && (!self.defers || waited > DEFERENCE);
         if self.surveyed.job.is_starting() || !in_reach {
             let Some(job) = self.surveyed.job.reload().filter(|job| !job.is_waiting()) else {
                 return self.state = TaskState::Gone;
@@ -141,7 +148,11 @@ impl Task {
 
     fn freeze(&mut self) {
         let SurveyedJob { job, ownership, census } = &mut self.surveyed;
-        let progress = self.hold.get_or_insert_with(|| Hold::begin(job, ownership)).step(ownership);
+        let hold = self.hold.get_or_insert_with(|| Hold::begin(job, ownership));
+        if !hold.is_noted && job.supervised == Ok(true) && !std::mem::replace(&mut self.defers, true) {
+            return self.hold = None;
+        }
+        let progress = hold.step(ownership);
         (*census, self.obstacles) = (progress.census, progress.obstacles);
         self.standing = match (progress.complete, &progress.moving[..]) {
             (true, _) => Standing::Frozen,
@@ -181,9 +192,8 @@ impl Task {
         let supervised = job.supervised == Ok(true);
         let is_in_view = ownership.is_in_reach() && census.gaps.is_empty() && !census.members.is_empty();
         self.standing = match &job.history.freeze {
-            Some(_) if is_in_view && freeze::is_at_rest(census) && (!supervised || self.fate == Fate::Freeze) => {
-                Standing::Frozen
-            }
+            _ if is_in_view && freeze::is_at_rest(census) && self.fate == Fate::Freeze => Standing::Frozen,
+            Some(_) if is_in_view && freeze::is_at_rest(census) && !supervised => Standing::Frozen,
             None if is_in_view && !supervised => self.unfrozen(),
             _ if job.history_gap.is_some() || !supervised => Standing::Unknown,
             Some(freeze) if freeze.confirmed => Standing::Frozen,

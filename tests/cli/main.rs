@@ -6,6 +6,7 @@ mod budget;
 mod button;
 mod config;
 mod ensure;
+mod faults;
 mod gate;
 mod generated;
 mod hook;

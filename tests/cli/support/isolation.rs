@@ -14,6 +14,7 @@ use super::{World, until};
 const NOBODY: u32 = 65534;
 const INSIDE: &str = "FLEET_TEST_INSIDE";
 const SKIPPED: &str = "SKIPPED";
+const MEASURED: &str = "MEASURED";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum User {
@@ -52,6 +53,11 @@ pub fn skip(why: &str) {
 }
 
 /// Not `eprintln!`, which the harness hides for a test that passes.
+/// Reports a figure from inside the namespace.
+pub fn measured(what: &str) {
+    say(&format!("\n{MEASURED} {what}"));
+}
+
 fn say(line: &str) {
     std::io::stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
 }
@@ -115,13 +121,18 @@ fn run_inside(user: User, cgroups: Cgroups) {
         }
         command.args(["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]);
     }
-    command.arg(bin.join("tests")).args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]);
+    command.arg(bin.join("tests")).args([
+        "--exact",
+        std::thread::current().name().unwrap(),
+        "--nocapture",
+        "--include-ignored",
+    ]);
     command.env_clear().envs(std::env::var_os("CI").map(|ci| ("CI", ci))).env("PATH", super::world::PATH);
     let output = command.env(INSIDE, format!("{cgroups:?}")).current_dir(&home).stdin(Stdio::null()).output().unwrap();
 
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success() && said.contains("1 passed"), "as {user:?}, cgroups {cgroups:?}:\n{said}");
-    said.lines().filter(|line| line.starts_with(SKIPPED)).for_each(say);
+    said.lines().filter(|line| line.starts_with(SKIPPED) || line.starts_with(MEASURED)).for_each(say);
 }
 
 /// A cgroup below the caller's own, removed afterwards with whatever jobs left in it.

@@ -6,7 +6,7 @@ mod probe;
 mod world;
 
 pub use fake_proc::FakeProc;
-pub use isolation::{as_root, everywhere, isolated, skip};
+pub use isolation::{as_root, everywhere, isolated, measured, skip};
 pub use predicates::prelude::PredicateBooleanExt;
 pub use predicates::str::{contains, is_empty, starts_with};
 pub use probe::{all_pids, column, is_alive, number, pids_running, signal, state, until};
