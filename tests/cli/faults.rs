@@ -114,7 +114,7 @@ fn a_sample_of_failed_system_calls_draws_no_lie() {
 #[test]
 #[ignore = "it takes minutes"]
 fn no_failed_system_call_draws_a_lie() {
-    as_root(|w| campaign(w, 1));
+    as_root(|w| campaign(w, 5));
 }
 
 fn files_under(path: PathBuf) -> Vec<PathBuf> {
