@@ -241,7 +241,7 @@ impl Supervisor<'_> {
         if let Err(blind) = self.registration.publish() {
             self.cannot_tell("its record is out of date", blind);
         }
-        if looks && self.is_young(now) {
+        if looks {
             resident::shed_code();
         }
     }
