@@ -24,8 +24,8 @@ pub fn leave(dir: &StateDir, name: Option<&JobName>, pause: &Pause, journal: &Jo
     if let Side::Caller(mut detached) = detach::fork()? {
         return io::copy(&mut detached, &mut io::sink()).map(drop);
     }
-    _ = detach::release_streams(None);
-    let (switch, mut last) = (dir.switch(name), Some(pause.clone()));
+    // Holding on to the caller's output would hang whoever reads it.
+    let (switch, mut last) = (dir.switch(name), detach::release_streams(None).ok().map(|()| pause.clone()));
     while let Some(pause) = last {
         let left = pause
             .next_change()

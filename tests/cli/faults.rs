@@ -86,6 +86,8 @@ fn campaign(w: &World, stride: usize) {
     let is_doubled = |_| pids_running("worker.py a").len() > 1;
     faults += inject(w, "ensure --name other -- python3 worker.py a", stride, || (), is_doubled);
 
+    // A start whose tidying up failed is left as a lost job, and a pause would leave a process to watch that.
+    w.sh("for name in held fused other; do fleet reset $name; done");
     let (switch, worker) = (w.state("pause"), w.worker("a"));
     let stays_frozen = || {
         w.fleet("resume").success();
