@@ -69,8 +69,10 @@ pub fn stopped(census: &Census) -> Vec<ProcessId> {
 pub fn thaw(owned: &mut Ownership, held: &[ProcessId]) -> Vec<Blind> {
     let census = owned.census();
     let mut obstacles = Vec::new();
+    // A freeze that could not read the cgroup's list has stopped those on it too.
+    let needs_signal = |it: &&Member| (!it.in_cgroup || it.stat.state == State::Stopped) && !held.contains(&it.stat.id);
     // Children first, for the same reason that they were stopped last.
-    for member in census.members.iter().rev().filter(|member| !member.in_cgroup && !held.contains(&member.stat.id)) {
+    for member in census.members.iter().rev().filter(needs_signal) {
         let continued = send(member.stat.id, Signal::CONT);
         obstacles.extend(continued.err().filter(|_| member.stat.state == State::Stopped));
     }
@@ -80,8 +82,8 @@ pub fn thaw(owned: &mut Ownership, held: &[ProcessId]) -> Vec<Blind> {
 
 /// The members that a thaw should have let go and that are still at rest.
 pub fn unthawed(census: &Census, held: &[ProcessId]) -> usize {
-    let is_held = |Member { stat, in_cgroup }: &&Member| {
-        stat.state == State::Frozen || stat.state == State::Stopped && !in_cgroup && !held.contains(&stat.id)
+    let is_held = |Member { stat, .. }: &&Member| {
+        stat.state == State::Frozen || stat.state == State::Stopped && !held.contains(&stat.id)
     };
     census.members.iter().filter(is_held).count()
 }

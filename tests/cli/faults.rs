@@ -132,11 +132,10 @@ fn no_damaged_file_draws_a_lie_or_keeps_a_job_from_being_paused_and_stopped() {
         trouble(w);
         w.json("status", 1);
         let files = files_under(w.state(""));
-        let damages: [fn(&[u8]) -> Vec<u8>; 2] =
-            [|bytes| vec![0; bytes.len()], |bytes| bytes.iter().map(|it| it ^ 1).collect()];
+        let damages: [fn(&u8) -> u8; 2] = [|_| 0, |byte| byte ^ 1];
         for (path, damage) in files.iter().flat_map(|path| damages.map(|damage| (path, damage))) {
             let Ok(whole) = std::fs::read(path) else { continue };
-            std::fs::write(path, damage(&whole)).unwrap();
+            std::fs::write(path, whole.iter().map(damage).collect::<Vec<_>>()).unwrap();
             for (line, lie) in QUESTIONS {
                 assert_ne!(exit_code(w, &format!("fleet {line}")), lie, "{line}, with {} damaged", path.display());
             }
