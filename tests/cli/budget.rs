@@ -10,7 +10,7 @@ fn ended_helpers_count_whoever_collected_them() {
         let helpers = "python3 burn.py 0.3; (python3 burn.py 0.3 &); fleet run -- python3 burn.py 0.3";
         w.job("night", &format!("{helpers}; exec python3 worker.py a"));
         w.worker("a");
-        until("the orphan has ended", || pids_running("python3 burn.py").is_empty());
+        until("the orphan has ended", || w.json("budget", 0)["runs"][0]["processes"] == 1);
         let run = &w.json("budget", 0)["runs"][0];
         assert!(cpu(run) > 0.8, "{run}");
         assert_eq!(
