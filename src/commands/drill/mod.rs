@@ -145,7 +145,7 @@ fn drill(args: &Args, dir: &StateDir, findings: &mut Findings, body: &mut Body, 
         ..Pause::plain(clock::wall())
     };
     let press = button.pause(&own);
-    let (began, imprint, pressed) = (clock::now(), switch.imprint(), switch.read().ok().flatten());
+    let (began, imprint, pressed) = (clock::now(), switch.imprint(), findings.gaps.keep(switch.read()).flatten());
     (body.route, body.canary) = (Some(press.route()), canary.is_some());
     let is_own = |pause: &Pause| match press.route() {
         Route::Direct => pause.is_a_drill(),
