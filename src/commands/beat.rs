@@ -27,9 +27,10 @@ pub struct Args {
     job: Option<JobName>,
 }
 
+/// The jobs that heard it. `spend` answers with this too.
 #[derive(Default, Serialize)]
 pub struct Body {
-    jobs: Vec<JobName>,
+    pub(super) jobs: Vec<JobName>,
 }
 
 impl output::Body for Body {

@@ -1,11 +1,10 @@
 //! `fleet spend`: declare usage that no agent's log shows.
 
 use anyhow::Context as _;
-use serde::Serialize;
 
 use super::Context;
+use super::beat::Body;
 use crate::model::{Blind, Count, Dollars, JobName, Quantity, Report, Verdict, words};
-use crate::output::{self, Raw};
 use crate::store::Declaration;
 
 const HELP: &str = "\
@@ -35,18 +34,6 @@ pub struct Args {
     /// On which model
     #[arg(long, value_name = "NAME")]
     model: Option<JobName>,
-}
-
-#[derive(Default, Serialize)]
-pub struct Body {
-    jobs: Vec<JobName>,
-}
-
-impl output::Body for Body {
-    /// Standard output is the job's own.
-    fn raw(&self) -> Option<Raw> {
-        Some(Box::new(std::io::empty()))
-    }
 }
 
 pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
