@@ -1,26 +1,8 @@
-//! Failed system calls and damaged files. The answer may be true, a failure or "could not tell",
-//! and never the reassuring one.
+//! Failed system calls.
 
-use std::path::PathBuf;
-
+use super::scene::{QUESTIONS, exit_code, trouble};
 use crate::support::*;
 
-/// A command, and the exit code that would be a lie in the scene that `trouble` sets.
-const QUESTIONS: [(&str, i32); 13] = [
-    ("ps worker.py", 1),
-    ("ps --job night", 1),
-    ("wait night --timeout 1ms", 0),
-    ("mem night", 0),
-    ("mem worker.py --limit 1K", 0),
-    ("budget night", 0),
-    ("budget --logs --max-cost 0.1", 0),
-    ("stalled", 0),
-    ("stalled tasks tasks.log --id id --time t --begin e=go --end e=done --window 1h", 0),
-    ("status", 0),
-    ("gate --job held", 0),
-    ("run --name held true", 0),
-    ("ensure --name fused --max-starts 1/1h -- sleep 55", 0),
-];
 const CALLS: [&str; 13] = [
     "openat",
     "open",
@@ -37,23 +19,6 @@ const CALLS: [&str; 13] = [
     "pidfd_send_signal",
 ];
 const ERRORS: [&str; 6] = ["EIO", "EACCES", "EMFILE", "ENOSPC", "EROFS", "ENOSYS"];
-
-fn trouble(w: &World) {
-    w.sh("claude reply; fleet pause --job held; fleet ensure --name fused --max-starts 1/1h -- false").code(1);
-    w.write("tasks.log", r#"{"t": "2020-01-01T00:00:00Z", "e": "go", "id": 1}"#.to_owned() + "\n");
-    w.job(
-        "night --max-mem 1K --max-cost 1 --on-limit report --beat 1ms",
-        "fleet spend --cost 2; exec python3 worker.py a",
-    );
-    w.worker("a");
-}
-
-fn exit_code(w: &World, line: &str) -> i32 {
-    let output = w.command(&format!("timeout -s KILL 60 {line}")).output().unwrap();
-    let (code, said) = (output.status.code(), String::from_utf8_lossy(&output.stderr));
-    assert!(matches!(code, Some(0..=3 | 75 | 125..=127)) && !said.contains("panicked"), "{line}: {code:?}\n{said}");
-    code.unwrap()
-}
 
 /// Fails one in `stride` of a command's calls, with each error, and gives how many faults that made.
 fn inject(w: &World, arguments: &str, stride: usize, prepare: impl Fn(), is_a_lie: impl Fn(i32) -> bool) -> usize {
@@ -117,35 +82,4 @@ fn a_sample_of_failed_system_calls_draws_no_lie() {
 #[ignore = "it takes minutes"]
 fn no_failed_system_call_draws_a_lie() {
     as_root(|w| campaign(w, 5));
-}
-
-fn files_under(path: PathBuf) -> Vec<PathBuf> {
-    match path.read_dir() {
-        Ok(entries) => entries.flat_map(|entry| files_under(entry.unwrap().path())).collect(),
-        Err(_) => vec![path],
-    }
-}
-
-#[test]
-fn no_damaged_file_draws_a_lie_or_keeps_a_job_from_being_paused_and_stopped() {
-    isolated(|w| {
-        trouble(w);
-        w.json("status", 1);
-        let files = files_under(w.state(""));
-        let damages: [fn(&u8) -> u8; 2] = [|_| 0, |byte| byte ^ 1];
-        for (path, damage) in files.iter().flat_map(|path| damages.map(|damage| (path, damage))) {
-            let Ok(whole) = std::fs::read(path) else { continue };
-            std::fs::write(path, whole.iter().map(damage).collect::<Vec<_>>()).unwrap();
-            for (line, lie) in QUESTIONS {
-                assert_ne!(exit_code(w, &format!("fleet {line}")), lie, "{line}, with {} damaged", path.display());
-            }
-            std::fs::write(path, whole).unwrap();
-        }
-        files.iter().for_each(|path| std::fs::write(path, "\0\0\0\n").unwrap());
-        w.fleet("pause");
-        assert!(w.are_still("a"));
-        let worker = w.worker("a");
-        w.fleet("stop night");
-        assert!(!is_alive(worker));
-    });
 }

@@ -1,0 +1,7 @@
+//! Campaigns against the real binary. Each has a quick part, and a long one that `--ignored` runs.
+//! An answer may be true, a failure or "could not tell", and never falsely reassuring.
+
+mod calls;
+mod damage;
+mod scene;
+mod soak;
