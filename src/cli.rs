@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use crate::commands::{
     self, Context, beat, budget, doctor, drill, ensure, gate, hook, log, mem, note, pause, pool, ps, recycle, reset,
@@ -122,9 +122,22 @@ pub fn definition() -> clap::Command {
     Cli::command()
 }
 
+/// Parses with only the commands that are named, since preparing all of them is a tenth of a quick
+/// command's time. Help and errors come from the whole definition.
+fn parse() -> Result<(Cli, ArgMatches), clap::Error> {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    let all = Command::augment_subcommands(clap::Command::new("fleet"));
+    let named = all.get_subcommands().filter(|command| words.iter().any(|word| word == command.get_name()));
+    let narrow = Global::augment_args(clap::Command::new("fleet")).subcommands(named.cloned());
+    let matches = match narrow.subcommand_required(true).try_get_matches_from(&words) {
+        Ok(matches) => matches,
+        Err(_) => definition().try_get_matches_from(&words)?,
+    };
+    Ok((Cli::from_arg_matches(&matches)?, matches))
+}
+
 pub fn main() -> ExitCode {
-    let parsed = Cli::command().try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
-    let (Cli { command, global }, matches) = match parsed {
+    let (Cli { command, global }, matches) = match parse() {
         Ok(parsed) => parsed,
         Err(error) => return ExitCode::from(reject(&error)),
     };
