@@ -9,7 +9,7 @@ use crate::check::admission::{self, Fate};
 use crate::model::{Blind, JobId, JobName, Method, Reading, Span, words};
 use crate::process::{Census, SurveyedJob};
 use crate::store::{Job, StateDir};
-use crate::sys::clock;
+use crate::sys::{clock, parallel};
 
 /// Long enough for a supervisor in another namespace to look at the switch twice.
 const PATIENCE: Span = Span::secs(3);
@@ -78,20 +78,22 @@ pub fn settle(dir: &StateDir, only: Option<&JobName>) -> Reading<Vec<Settled>> {
         });
     }
     let mut tasks: Vec<Task> = Vec::new();
-    for job in jobs {
+    for surveyed in SurveyedJob::all(jobs) {
+        let job = &surveyed.job;
         let cover =
             tasks.iter().find(|outer| outer.fate == Fate::Freeze && job.parents().contains(&outer.surveyed.job.id));
         let cover = cover.map(|outer| outer.surveyed.job.id.clone());
-        let fate = if cover.is_some() { Fate::Freeze } else { admission::fate_of(&job, dir)? };
+        let fate = if cover.is_some() { Fate::Freeze } else { admission::fate_of(job, dir)? };
         let state = if cover.is_some() { TaskState::Done } else { TaskState::Open };
-        let (surveyed, standing) = (SurveyedJob::new(job), Standing::Unknown);
+        let standing = Standing::Unknown;
         tasks.push(Task { surveyed, fate, cover, hold: None, defers: false, standing, obstacles: Vec::new(), state });
     }
 
     let began = clock::now();
     clock::poll_until(began + PATIENCE, || {
         let waited = clock::now() - began;
-        tasks.iter_mut().filter(|task| task.state == TaskState::Open).for_each(|task| task.step(waited, dir));
+        let open = tasks.iter_mut().filter(|task| task.state == TaskState::Open).collect();
+        parallel::map(open, 4, |task: &mut Task| task.step(waited, dir));
         tasks.iter().all(|task| task.state != TaskState::Open)
     });
     for Task { surveyed, hold, .. } in &mut tasks {

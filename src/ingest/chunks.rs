@@ -40,11 +40,17 @@ pub struct Chunks<'a> {
     /// The start of a line that the last chunk had no room for.
     carried: Vec<u8>,
     next_line: u64,
+    is_numbered: bool,
 }
 
 impl<'a> Chunks<'a> {
     pub fn new(stream: Stream<'a>) -> Self {
-        Self { stream: Some(stream), carried: Vec::new(), next_line: 1 }
+        Self { stream: Some(stream), carried: Vec::new(), next_line: 1, is_numbered: false }
+    }
+
+    /// Counts lines, for each chunk to know the number of its first.
+    pub fn numbered(self) -> Self {
+        Self { is_numbered: true, ..self }
     }
 
     /// Refills `chunk`, and says whether there was anything left. Nothing follows a failure.
@@ -75,7 +81,9 @@ impl<'a> Chunks<'a> {
             buffer.resize((filled + filled.min(4 << 20)).min(LONGEST_LINE + 1), 0);
         };
         chunk.first_line = self.next_line;
-        self.next_line += memchr::memchr_iter(b'\n', chunk.bytes()).count() as u64;
+        if self.is_numbered {
+            self.next_line += memchr::memchr_iter(b'\n', chunk.bytes()).count() as u64;
+        }
         Ok(chunk.length > 0)
     }
 }

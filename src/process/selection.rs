@@ -8,9 +8,9 @@ use super::scan::Scan;
 use super::{Census, Ownership, Process, Program, Reason, Selector, describe};
 use crate::model::{Blind, Gaps, JobName, Pid, Reading, words};
 use crate::store::{Job, Run, StateDir};
-use crate::sys::machine;
 use crate::sys::procfs::{Procfs, Stat};
 use crate::sys::role::Role;
+use crate::sys::{machine, parallel};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -40,6 +40,10 @@ impl SurveyedJob {
             gap.what = format!("job {}: {}", job.name(), gap.what);
         }
         Self { job, ownership, census }
+    }
+
+    pub fn all(jobs: Vec<Job>) -> Vec<Self> {
+        parallel::map(jobs, 4, Self::new)
     }
 
     /// Whether there is proof that it runs. The lock is proof even where no process can be seen.
@@ -109,7 +113,7 @@ impl Selection {
             return Ok(());
         }
         let dir = dir.as_ref().map_err(Clone::clone)?;
-        for job in dir.jobs_where(|name| selector.all_jobs || names.contains(name))?.into_iter().map(SurveyedJob::new) {
+        for job in SurveyedJob::all(dir.jobs_where(|name| selector.all_jobs || names.contains(name))?) {
             self.known_names.insert(job.job.name().clone());
             let is_over = job.job.is_lost() && job.census.is_vacant();
             if !(selector.others && job.census.includes_caller) && (!is_over || names.contains(job.job.name())) {
@@ -296,7 +300,7 @@ impl Selection {
             let surveyed = |job: Job| {
                 self.jobs.iter().find(|it| it.job.id == job.id).cloned().unwrap_or_else(|| SurveyedJob::new(job))
             };
-            jobs = all.into_iter().map(surveyed).collect();
+            jobs = parallel::map(all, 4, surveyed);
         }
         // Outer jobs come first, so an inner one has the last word.
         let members = jobs.iter().flat_map(|job| job.census.members.iter().map(|member| (job.job.name(), member.stat)));

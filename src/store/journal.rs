@@ -1,14 +1,14 @@
 //! What every action did. There is one file a day, so nothing is ever rotated under a writer.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Run, StateDir, file};
-use crate::model::{Answer, Blind, JobName, Reading};
-use crate::sys::{clock, syslog};
+use crate::model::{Answer, Blind, Gaps, JobName, Reading, words};
+use crate::sys::{clock, parallel, syslog};
 
 /// Days with any entry, not calendar days: a clock that jumps ahead must not empty the journal.
 const DAYS_KEPT: usize = 90;
@@ -39,9 +39,15 @@ pub struct Decision {
     pub rejected: Vec<String>,
 }
 
-/// How many bytes and lines of each day's file have been read.
+/// How far each day's file has been read.
 #[derive(Default)]
-pub struct Cursor(HashMap<String, (u64, usize)>);
+pub struct Cursor(BTreeMap<String, Place>);
+
+#[derive(Default)]
+struct Place {
+    offset: u64,
+    lines: usize,
+}
 
 pub struct Journal {
     dir: Reading<StateDir>,
@@ -123,30 +129,37 @@ impl StateDir {
         &self,
         cursor: &mut Cursor,
         since: Option<Timestamp>,
-        wanted: impl Fn(&Entry) -> bool,
+        wanted: impl Fn(&Entry) -> bool + Sync,
     ) -> Reading<(Vec<Entry>, Vec<Blind>)> {
         let first = since.filter(|since| since.as_second() > 0).map(day_file).unwrap_or_default();
-        let (mut entries, mut gaps) = (Vec::new(), Vec::new());
-        for name in file::names(&self.journal_path())?.iter().filter(|name| **name >= first && name.ends_with(".jsonl"))
-        {
-            let path = self.journal_path().join(name);
-            let (offset, number) = cursor.0.entry(name.clone()).or_default();
-            let bytes =
-                crate::model::Gaps::keep(&mut gaps, file::read_from(&path, *offset)).flatten().unwrap_or_default();
-            for line in file::lines(&bytes) {
-                (*offset, *number) = (*offset + line.len() as u64, *number + 1);
-                match file::decode::<Entry>(line) {
-                    Err(_) if line.trim_ascii().is_empty() => {}
-                    Ok(entry) if since.is_none_or(|since| entry.time >= since) && wanted(&entry) => entries.push(entry),
-                    Ok(_) => {}
-                    Err(why) => {
-                        let quoted = crate::model::words::quoted(&path.to_string_lossy());
-                        let repair = format!("sed -i '{number}s/.*//' {quoted}");
-                        gaps.push(Blind::new(format!("line {number} of {}", path.display()), why).fix(repair));
-                    }
-                }
+        for name in file::names(&self.journal_path())? {
+            if name >= first && name.ends_with(".jsonl") {
+                cursor.0.entry(name).or_default();
             }
         }
-        Ok((entries, gaps))
+        let wanted = |entry: &Entry| since.is_none_or(|since| entry.time >= since) && wanted(entry);
+        let read = |(name, place): (&String, &mut Place)| place.read_on(&self.journal_path().join(name), wanted);
+        let (entries, gaps): (Vec<_>, Vec<_>) =
+            parallel::map(cursor.0.iter_mut().collect(), 2, read).into_iter().unzip();
+        Ok((entries.into_iter().flatten().collect(), gaps.concat()))
+    }
+}
+
+impl Place {
+    fn read_on(&mut self, path: &Path, wanted: impl Fn(&Entry) -> bool) -> (Vec<Entry>, Vec<Blind>) {
+        let (mut entries, mut gaps) = (Vec::new(), Vec::new());
+        let bytes = gaps.keep(file::read_from(path, self.offset)).flatten().unwrap_or_default();
+        for line in file::lines(&bytes) {
+            *self = Self { offset: self.offset + line.len() as u64, lines: self.lines + 1 };
+            match file::decode::<Entry>(line) {
+                Ok(entry) if wanted(&entry) => entries.push(entry),
+                Err(why) if !line.trim_ascii().is_empty() => {
+                    let repair = format!("sed -i '{}s/.*//' {}", self.lines, words::quoted(&path.to_string_lossy()));
+                    gaps.push(Blind::new(format!("line {} of {}", self.lines, path.display()), why).fix(repair));
+                }
+                _ => {}
+            }
+        }
+        (entries, gaps)
     }
 }

@@ -32,7 +32,7 @@ pub use fuse::{Fuse, NameLock, Stamp};
 pub use history::{Driver, Event, Helper, History, RecycleRequest, StopRequest, Tie};
 pub use job::{Job, Registration};
 pub use journal::{Cursor, Decision, Entry, Journal};
-pub use notes::{Note, key_for};
+pub use notes::{Note, Notes, key_for};
 pub use pause::{Drilled, Mode, Pause};
 pub use pool::{Grip, Holder, Pool, Slot, SubAgent, Terms, Ticket, is_shim_directory};
 pub use record::{Phase, Record};

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::{Job, StateDir, file};
 use crate::model::{Blind, JobId, JobName, Moment, ProcessId, Reading};
+use crate::sys::parallel;
 
 impl StateDir {
     pub(super) fn job_path(&self, id: &JobId) -> PathBuf {
@@ -41,8 +42,12 @@ impl StateDir {
 
     /// Only the jobs that are wanted are read.
     pub fn jobs_where(&self, wanted: impl Fn(&JobName) -> bool) -> Reading<Vec<Job>> {
-        let mut jobs: Vec<Job> =
-            self.job_ids()?.iter().filter(|id| wanted(&id.name)).filter_map(|id| self.job(id)).collect();
+        self.jobs_with_id(|id| wanted(&id.name))
+    }
+
+    pub fn jobs_with_id(&self, wanted: impl Fn(&JobId) -> bool) -> Reading<Vec<Job>> {
+        let ids = self.job_ids()?.into_iter().filter(wanted).collect();
+        let mut jobs: Vec<Job> = parallel::map(ids, 20, |id| self.job(&id)).into_iter().flatten().collect();
         jobs.sort_by_key(|job| job.parents().len());
         Ok(jobs)
     }

@@ -9,6 +9,7 @@ pub mod detach;
 pub mod lock;
 pub mod machine;
 pub mod notify;
+pub mod parallel;
 pub mod pidfd;
 pub mod probe;
 pub mod procfs;

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::commands::Context;
 use crate::commands::shared::{CeilingArgs, RunRow, RunState};
 use crate::ingest::usage::{self, Charge, Homes, Ledger, Prices};
-use crate::model::{Blind, Bounds, Ceilings, Count, Means, Positive, Span, Usage, words};
-use crate::store::{self, Note, Totals};
-use crate::sys::clock;
+use crate::model::{Blind, Bounds, Ceilings, Count, Means, Positive, Reading, Span, Usage, words};
+use crate::store::{self, Note, Notes, StateDir, Totals};
+use crate::sys::{clock, parallel};
 
 /// How long spending is remembered after its log has been deleted.
 const REMEMBERED: Span = Span::secs(90 * 86_400);
@@ -23,7 +23,38 @@ struct Read {
 
 impl Note for Read {
     const KIND: &str = "logs";
-    const KEPT: usize = 20;
+    const KEPT: usize = 40;
+}
+
+/// A ledger in two notes: the whole, and the logs that have changed since that was written. The
+/// logs are the record, so without either note they are only read again.
+struct Saved<'a> {
+    notes: Notes<'a, Read>,
+    whole: String,
+    changes: String,
+}
+
+impl<'a> Saved<'a> {
+    fn of(dir: &'a StateDir, places: &[PathBuf]) -> Self {
+        let whole = store::key_for(&format!("{places:?}"));
+        Self { notes: dir.notes(), changes: format!("{whole}-changes"), whole }
+    }
+
+    fn load(&self) -> Ledger {
+        let [mut whole, changes] =
+            [&self.whole, &self.changes].map(|key| self.notes.get(key).ok().flatten().unwrap_or_default().ledger);
+        whole.apply(changes);
+        whole
+    }
+
+    fn save(&self, mut ledger: Ledger) -> Reading<()> {
+        if ledger.has_changed_little() {
+            return self.notes.set(&self.changes, &Read { ledger: ledger.changes() });
+        }
+        ledger.forget_before(clock::ago(REMEMBERED));
+        self.notes.set(&self.whole, &Read { ledger })?;
+        self.notes.remove(&self.changes).map(drop)
+    }
 }
 
 /// Adds to `gaps` if there is no log at all.
@@ -34,30 +65,29 @@ pub(super) fn total(
     gaps: &mut Vec<Blind>,
     cx: &Context,
 ) -> anyhow::Result<RunRow> {
-    let prices = Prices::load(cx.settings().map_err(Usage::from)?.prices.as_deref()).map_err(Usage::from)?;
+    let own_prices = cx.settings().map_err(Usage::from)?.prices.as_deref();
     let real = |place: &PathBuf| place.canonicalize().map_err(|error| Blind::io("read", place, error));
     let usual = || Homes::under(|name| std::env::var(name).ok()).log_directories();
     let places = if given.is_empty() { usual() } else { given.iter().map(real).collect::<Result<_, _>>()? };
     let start =
         since.map_or(Timestamp::MIN, |since| Timestamp::now().checked_sub(since.get().0).unwrap_or(Timestamp::MIN));
 
-    // The logs are the record. Without the note they are only read again.
-    let (notes, key) = (cx.dir().ok().map(|dir| dir.notes::<Read>()), store::key_for(&format!("{places:?}")));
-    let mut read = notes.as_ref().and_then(|notes| notes.get(&key).ok().flatten()).unwrap_or_default();
-    let (logs, unseen) = usage::all_logs(&places, start);
-    logs.iter().for_each(|(agent, path)| read.ledger.add(*agent, path));
-    let mut has_news = read.ledger.catch_up(start);
+    let saved = cx.dir().ok().map(|dir| Saved::of(dir, &places));
+    let (mut ledger, (prices, (logs, unseen))) = parallel::both(
+        || saved.as_ref().map(Saved::load).unwrap_or_default(),
+        || (Prices::load(own_prices), usage::all_logs(&places, start)),
+    );
+    let prices = prices.map_err(Usage::from)?;
+    logs.iter().for_each(|(agent, path)| ledger.add(*agent, path));
+    let mut has_news = ledger.catch_up(start);
     // An old thread's log is needed to recognise what a new one copied from it.
-    while let parents @ [_, ..] = &read.ledger.parents_among(|| usage::all_logs(&places, Timestamp::MIN).0)[..] {
-        parents.iter().for_each(|(agent, path)| read.ledger.add(*agent, path));
-        has_news |= read.ledger.catch_up(Timestamp::MIN);
+    while let parents @ [_, ..] = &ledger.parents_among(|| usage::all_logs(&places, Timestamp::MIN).0)[..] {
+        parents.iter().for_each(|(agent, path)| ledger.add(*agent, path));
+        has_news |= ledger.catch_up(Timestamp::MIN);
     }
-    let mut spend = read.ledger.total(&prices, |_| Some(Charge { means: Means::Logs, during: start..Timestamp::MAX }));
+    let mut spend = ledger.total(&prices, |_| Some(Charge { means: Means::Logs, during: start..Timestamp::MAX }));
     spend.gaps.extend(unseen);
-    if let (true, Some(notes)) = (has_news, &notes) {
-        read.ledger.forget_before(clock::ago(REMEMBERED));
-        _ = notes.set(&key, &read);
-    }
+    _ = saved.filter(|_| has_news).map(|saved| saved.save(ledger));
 
     if spend.parts.is_empty() {
         match usage::all_logs(&places, Timestamp::MIN).0.is_empty() {

@@ -42,10 +42,25 @@ impl Line<'_> {
     }
 }
 
-/// Opening braces less closing ones. Sums that fit in a byte compile to vector instructions.
+/// Opening braces less closing ones, summed in lanes that compile to vector instructions.
 fn balance(bytes: &[u8]) -> isize {
-    let add = |sum: i8, &byte: &u8| sum.wrapping_add(i8::from(byte == b'{')).wrapping_sub(i8::from(byte == b'}'));
-    bytes.chunks(96).map(|block| isize::from(block.iter().fold(0, add))).sum()
+    const LANES: usize = 32;
+    const TAIL: [[i8; LANES]; 2] = [[0; LANES], [-1; LANES]];
+    let weight = |byte: u8| i8::from(byte == b'{') - i8::from(byte == b'}');
+    let (blocks, rest) = bytes.as_chunks::<LANES>();
+    let (Some(last), true) = (bytes.last_chunk::<LANES>(), blocks.len() < i8::MAX as usize) else {
+        return match bytes.len() {
+            ..LANES => bytes.iter().map(|&byte| isize::from(weight(byte))).sum(),
+            _ => bytes.chunks(64 * LANES).map(balance).sum(),
+        };
+    };
+    // The last block overlaps the one before it, and only its end counts.
+    let counts = &TAIL.as_flattened()[rest.len()..][..LANES];
+    let mut sums: [i8; LANES] = std::array::from_fn(|lane| weight(last[lane]) & counts[lane]);
+    for block in blocks {
+        sums = std::array::from_fn(|lane| sums[lane] + weight(block[lane]));
+    }
+    sums.iter().map(|&sum| i16::from(sum)).sum::<i16>().into()
 }
 
 impl<'a> Scanner<'a> {
@@ -153,4 +168,15 @@ fn read_json(line: &Line, reader: &Reader, fold: &mut impl Fold) -> bool {
         glued.iter().chain([&first]).for_each(|record| fold.take(record));
     }
     false
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn braces_are_counted_at_every_length() {
+        for length in (0..200).chain(4000..4200).chain([100_000]) {
+            assert_eq!(super::balance(&vec![b'{'; length]), length as isize);
+            assert_eq!(super::balance(&b"}x".repeat(length)), -(length as isize));
+        }
+    }
 }

@@ -21,7 +21,7 @@ use super::Source;
 use super::chunks::{CHUNK, Chunk, Chunks, Failure, LONGEST_LINE};
 use super::source::Stream;
 use crate::model::{Blind, Reading};
-use crate::sys::bounded;
+use crate::sys::{bounded, parallel};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Value<'a> {
@@ -159,7 +159,7 @@ impl<'a> Reader<'a> {
 
     fn fold_lines<F: Fold>(&self, source: &Source, stream: Stream, threads: usize, fold: &mut F) -> Reading<Tally> {
         const POISON: &str = "a panic in one thread ends them all";
-        let (chunks, total) = (Mutex::new(Chunks::new(stream)), Mutex::new((fold, Tally::default())));
+        let (chunks, total) = (Mutex::new(Chunks::new(stream).numbered()), Mutex::new((fold, Tally::default())));
         let work = || -> Reading<()> {
             let (mut chunk, mut scanner) = (Chunk::default(), lines::Scanner::new(self, source));
             loop {
@@ -177,11 +177,7 @@ impl<'a> Reader<'a> {
                 total.1 += tally;
             }
         };
-        std::thread::scope(|scope| {
-            let helpers: Vec<_> =
-                (1..threads).filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
-            helpers.into_iter().fold(work(), |result, helper| result.and(helper.join().expect(POISON)))
-        })?;
+        parallel::each(threads, work).into_iter().collect::<Reading<()>>()?;
         Ok(total.into_inner().expect(POISON).1)
     }
 }

@@ -4,22 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::log::Response;
 use super::{Agent, Log, Prices};
 use crate::model::{Blind, Means, Part, Spend, Tokens, words};
-use crate::sys::bounded;
+use crate::sys::parallel;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Ledger {
     logs: BTreeMap<String, Log>,
     #[serde(skip)]
     unread: Vec<Blind>,
+    #[serde(skip)]
+    changed: BTreeSet<String>,
 }
 
 /// That a log counts, on what grounds, and for which stretch of time.
@@ -50,6 +51,31 @@ impl Ledger {
         self.logs.iter().map(|(path, log)| (Path::new(path), log))
     }
 
+    /// How many responses it holds, copies included.
+    fn responses(&self) -> usize {
+        self.logs.values().map(|log| log.responses.len()).sum()
+    }
+
+    pub fn has_changed_little(&self) -> bool {
+        let changed = self.changed.iter().filter_map(|path| self.logs.get(path)).map(|log| log.responses.len());
+        changed.sum::<usize>() < self.responses() / 16
+    }
+
+    /// The logs that have changed since it was loaded.
+    pub fn changes(&self) -> Self {
+        let changed = self.changed.iter().filter_map(|path| Some((path.clone(), self.logs.get(path)?.clone())));
+        Self { logs: changed.collect(), ..Self::default() }
+    }
+
+    /// Takes in changes that were saved apart. If they are the older, some lines are only read again.
+    pub fn apply(&mut self, changes: Self) {
+        for (path, mut log) in changes.logs {
+            self.logs.get(&path).inspect(|known| log.absorb(known));
+            self.changed.insert(path.clone());
+            self.logs.insert(path, log);
+        }
+    }
+
     /// Drops the logs whose files are gone and whose every response is from before `time`.
     pub fn forget_before(&mut self, time: Timestamp) {
         let is_old = |log: &Log| log.responses.values().all(|response| response.at < Some(time.as_millisecond()));
@@ -70,7 +96,8 @@ impl Ledger {
             match std::fs::metadata(path) {
                 Ok(file) if log.is_behind(&file) && super::places::is_written_since(&file, since) => {
                     bytes += file.len() as usize;
-                    behind.push((file.len(), PathBuf::from(path), log));
+                    self.changed.insert(path.clone());
+                    behind.push((file.len(), Path::new(path), log));
                 }
                 Err(error) if error.kind() != ErrorKind::NotFound => {
                     unread.push(Blind::io("read", Path::new(path), error))
@@ -78,24 +105,14 @@ impl Ledger {
                 _ => {}
             }
         }
-        behind.sort_unstable_by_key(|(length, ..)| *length);
-        let (any, threads) = (!behind.is_empty(), bounded::threads_for(bytes, 1 << 20).min(behind.len()));
-        let (behind, unread) = (Mutex::new(behind), Mutex::new(unread));
-        let next = || behind.lock().expect("nothing panics under this lock").pop();
-        let work = || {
-            while let Some((_, path, log)) = next() {
-                let failure = log.catch_up(&path).err().filter(|error| error.kind() != ErrorKind::NotFound);
-                unread
-                    .lock()
-                    .expect("nothing panics under this lock")
-                    .extend(failure.map(|error| Blind::io("read", &path, error)));
-            }
+        // The longest first, so that the threads finish together.
+        behind.sort_unstable_by_key(|&(length, ..)| std::cmp::Reverse(length));
+        let (any, per_megabyte) = (!behind.is_empty(), (behind.len() << 20) / bytes.max(1));
+        let read = |(_, path, log): (_, &Path, &mut Log)| {
+            let failure = log.catch_up(path).err().filter(|error| error.kind() != ErrorKind::NotFound);
+            failure.map(|error| Blind::io("read", path, error))
         };
-        std::thread::scope(|scope| {
-            (1..threads).for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, work));
-            work();
-        });
-        let unread = unread.into_inner().expect("nothing panics under this lock");
+        unread.extend(parallel::map(behind, per_megabyte.max(1), read).into_iter().flatten());
         std::mem::replace(&mut self.unread, unread) != self.unread || any
     }
 
@@ -122,27 +139,32 @@ impl Ledger {
     /// Totals the logs that `charge` accepts.
     pub fn total(&self, prices: &Prices, charge: impl Fn(&Log) -> Option<Charge>) -> Spend {
         let mut spend = Spend { gaps: self.unread.clone(), ..Spend::default() };
-        let charged: Vec<(&String, &Log, Charge)> =
+        let mut charged: Vec<(&String, &Log, Charge)> =
             self.logs.iter().filter_map(|(path, log)| Some((path, log, charge(log)?))).collect();
         let threads: HashMap<&str, &Log> =
             self.logs.values().filter_map(|log| Some((log.header.thread.as_deref()?, log))).collect();
 
         // A response that was copied belongs to the main thread that had it first.
-        let mut order: Vec<usize> = (0..charged.len()).collect();
-        order.sort_by_key(|&index| (charged[index].1.header.subagent.is_some(), charged[index].1.header.began));
-        let mut responses: HashMap<u64, (usize, Response)> = HashMap::default();
-        responses.reserve(charged.iter().map(|(_, log, _)| log.responses.len()).sum());
-        for index in order {
-            let is_replay = replays(charged[index].1, &threads);
-            for (&key, response) in charged[index].1.responses.iter().filter(|(_, response)| !is_replay(response)) {
-                responses.entry(key).and_modify(|(_, known)| known.absorb(response)).or_insert((index, *response));
-            }
+        charged.sort_by_key(|(_, log, _)| (log.header.subagent.is_some(), log.header.began));
+        let responses = || {
+            charged.iter().enumerate().flat_map(|(index, (_, log, _))| {
+                let is_replay = replays(log, &threads);
+                log.responses.iter().filter(move |(_, it)| !is_replay(it)).map(move |(&key, it)| (index, key, it))
+            })
+        };
+        let (mut uncounted, mut copies) = (HashSet::default(), HashMap::<u64, Response>::default());
+        uncounted.reserve(self.responses());
+        for (_, key, copy) in responses().filter(|&(_, key, _)| !uncounted.insert(key)) {
+            copies.entry(key).and_modify(|known| known.absorb(copy)).or_insert(*copy);
         }
 
         let mut parts: HashMap<(usize, usize), (Option<&super::prices::Price>, Part)> = HashMap::default();
         let mut unpriced = BTreeSet::new();
-        for (index, response) in responses.into_values().filter(|(index, response)| charged[*index].2.covers(response))
-        {
+        for (index, key, &(mut response)) in responses().filter(|(_, key, _)| uncounted.remove(key)) {
+            copies.get(&key).inspect(|copy| response.absorb(copy));
+            if !charged[index].2.covers(&response) {
+                continue;
+            }
             let (_, log, Charge { means, .. }) = &charged[index];
             let model = log
                 .models
