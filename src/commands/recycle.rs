@@ -235,7 +235,7 @@ impl Terms<'_> {
         let (journal, was_job) = (cx.journal(), unit.job.clone());
         let intent = format!("stopping pid {} to start it again", words::list(unit.root()));
         journal.record("recycle", Answer::Yes, Some(&start.plan.name), intent);
-        for outcome in stop::stop(vec![unit], &self.dir.jobs()?, self.grace, Some(self.dir), &journal) {
+        for outcome in stop::stop(vec![unit], self.grace, Some(self.dir), &journal) {
             if let Some(cause) = outcome.obstacles.into_iter().chain(outcome.gaps).next() {
                 return Ok(Fate::Failed("was stopped only in part, and NOT started again", cause));
             }

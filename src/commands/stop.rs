@@ -72,8 +72,7 @@ pub fn run(Args { aim }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     control::stand_clear(cx.enclosing().ok().flatten());
     let journal = cx.journal();
     hold(&mut aim, journal.author(), cx);
-    let jobs = cx.dir().and_then(|dir| dir.jobs()).unwrap_or_default();
-    let outcomes = stop::stop(aim.units, &jobs, grace, cx.dir().ok(), &journal);
+    let outcomes = stop::stop(aim.units, grace, cx.dir().ok(), &journal);
     let mut report = report(outcomes, aim.protected, aim.gaps, cx).notes(aim.notes);
     if !aim.namesakes.is_empty() {
         report.summary +=

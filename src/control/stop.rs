@@ -2,7 +2,7 @@
 
 use super::terminate::{Status, Termination};
 use super::{lost, send};
-use crate::model::{Allowance, Blind, Moment, Quantity, Span};
+use crate::model::{Allowance, Blind, JobId, Moment, Quantity, Span};
 use crate::process::{Census, Ownership, Unit};
 use crate::store::{Driver, Ending, Event, Job, Journal, StateDir, StopRequest};
 use crate::sys::cgroup::Cgroup;
@@ -41,12 +41,18 @@ fn announce(job: &mut Job, request: &StopRequest) -> Option<Blind> {
 pub(super) struct Enclosed(Vec<Job>);
 
 impl Enclosed {
-    pub(super) fn announce(all: &[Job], outer: Option<&Job>, census: &Census, request: &StopRequest) -> Self {
-        let is_inside = |job: &&Job| {
-            outer.is_some_and(|outer| job.parents().contains(&outer.id))
-                || census.members.iter().any(|member| member.stat.id == job.id.supervisor)
-        };
-        let mut jobs: Vec<Job> = all.iter().filter(is_inside).cloned().collect();
+    pub(super) fn announce(
+        dir: Option<&StateDir>,
+        outer: Option<&Job>,
+        census: &Census,
+        request: &StopRequest,
+    ) -> Self {
+        let is_member = |id: &JobId| census.members.iter().any(|member| member.stat.id == id.supervisor);
+        // One whose supervisor is gone is known only by its record, which only then is worth reading.
+        let outer = outer.filter(|outer| outer.history.has_had_helpers || outer.history_gap.is_some());
+        let candidates = dir.and_then(|dir| dir.jobs_with_id(|id| outer.is_some() || is_member(id)).ok());
+        let mut jobs = candidates.unwrap_or_default();
+        jobs.retain(|job| is_member(&job.id) || outer.is_some_and(|outer| job.parents().contains(&outer.id)));
         for job in &mut jobs {
             announce(job, request);
         }
@@ -75,22 +81,15 @@ struct Task {
     done: bool,
 }
 
-/// Stops all the units at once. `jobs` are all the jobs there are, to find those inside them.
-pub fn stop(
-    units: Vec<Unit>,
-    jobs: &[Job],
-    grace: Allowance<Span>,
-    dir: Option<&StateDir>,
-    journal: &Journal,
-) -> Vec<Outcome> {
+/// Stops all the units at once.
+pub fn stop(units: Vec<Unit>, grace: Allowance<Span>, dir: Option<&StateDir>, journal: &Journal) -> Vec<Outcome> {
     let began = clock::now();
     let request = |driver| StopRequest { at: began, by: journal.author().to_owned(), grace, driver };
     let start = |mut unit: Unit| {
         let in_reach = unit.ownership.is_in_reach();
         let driver = if in_reach { Driver::Caller } else { Driver::Supervisor };
         let unheard = unit.job.as_mut().and_then(|job| announce(job, &request(driver)));
-        let enclosed =
-            Enclosed::announce(if in_reach { jobs } else { &[] }, unit.job.as_ref(), &unit.census, &request(driver));
+        let enclosed = Enclosed::announce(dir.filter(|_| in_reach), unit.job.as_ref(), &unit.census, &request(driver));
         let termination = in_reach.then(|| Termination::new(unit.ownership.clone(), enclosed.cgroups(), grace));
         let gaps = unheard.filter(|_| !in_reach).into_iter().collect();
         Task { unit, enclosed, termination, gaps, vacant_since: None, done: false }

@@ -247,8 +247,7 @@ impl Supervisor<'_> {
         let job = &self.registration.job;
         let request =
             StopRequest { at: clock::now(), by: format!("job {}", job.name()), grace, driver: Driver::Caller };
-        let others = if job.history.has_had_helpers { self.dir.jobs().unwrap_or_default() } else { Vec::new() };
-        let enclosed = Enclosed::announce(&others, Some(job), &self.owned.census(), &request);
+        let enclosed = Enclosed::announce(Some(self.dir), Some(job), &self.owned.census(), &request);
         let mut termination = Termination::new(self.owned.clone(), enclosed.cgroups(), grace);
         termination.keeps_cgroup = self.replacing.is_some();
         self.course = Course::Terminating(Box::new(termination), enclosed);
