@@ -38,14 +38,24 @@ pub struct Weighed {
 }
 
 impl Question<'_> {
-    pub fn weigh(&self, unit: Unit) -> Weighed {
+    pub fn weigh(&self, units: Vec<Unit>) -> Vec<Weighed> {
+        let precision =
+            |unit| self.limit_of(unit).ok().filter(|_| !self.exact).map_or(Precision::Exact, Precision::Against);
+        let subjects: Vec<_> = units.iter().map(|unit| (&unit.census, precision(unit))).collect();
+        let footprints = Footprint::measure_all(&subjects);
+        units.into_iter().zip(footprints).map(|(unit, footprint)| self.judge(unit, footprint)).collect()
+    }
+
+    fn limit_of(&self, unit: &Unit) -> Reading<Limit<Bytes>> {
+        match (self.limit, &unit.job) {
+            (None, Some(job)) => job.record.as_ref().map(|record| record.ceilings.memory_bytes).map_err(Clone::clone),
+            (limit, _) => Ok(limit.unwrap_or_default()),
+        }
+    }
+
+    fn judge(&self, unit: Unit, footprint: Footprint) -> Weighed {
         let mut gaps = Vec::new();
-        let limit = match (self.limit, &unit.job) {
-            (None, Some(job)) => gaps.keep(job.record.clone()).map(|record| record.ceilings.memory_bytes),
-            (limit, _) => Some(limit.unwrap_or_default()),
-        };
-        let precision = limit.filter(|_| !self.exact).map_or(Precision::Exact, Precision::Against);
-        let footprint = Footprint::measure(&unit.census, precision);
+        let limit = gaps.keep(self.limit_of(&unit));
         gaps.extend(footprint.gaps.iter().cloned());
 
         let mut within = limit.map_or(Answer::Unknown, |limit| footprint.total.within(limit));

@@ -87,7 +87,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         exact: cx.style.shows_good_news(),
         dir: cx.maybe_dir(),
     };
-    let mut weighed: Vec<Weighed> = units.into_iter().map(|unit| question.weigh(unit)).collect();
+    let mut weighed = question.weigh(units);
     weighed.sort_by_key(|it| std::cmp::Reverse((it.within, it.footprint.total.high.unwrap_or(it.footprint.total.low))));
     if args.sustained.is_some()
         && !weighed.is_empty()
@@ -130,7 +130,7 @@ fn units(selector: &Selector, empty: EmptyArgs, cx: &Context) -> (Vec<Unit>, Vec
     if !selector.chooses() {
         let jobs = gaps.keep(cx.dir().and_then(|dir| dir.jobs())).unwrap_or_default();
         supervisors = jobs.iter().map(|job| job.id.supervisor).collect();
-        process::applications(&mut selection, jobs.into_iter().map(SurveyedJob::new).collect(), selector.narrows());
+        process::applications(&mut selection, SurveyedJob::all(jobs), selector.narrows());
     }
     let mut units = selection.units(&supervisors);
     units.retain(|unit| !unit.census.is_vacant());

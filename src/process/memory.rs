@@ -1,7 +1,7 @@
 //! How much memory restarting a set of processes would give back.
 
 use super::Census;
-use crate::model::{Answer, Blind, Bounds, Bytes, Limit, Quantity, Reading, Span};
+use crate::model::{Answer, Blind, Bounds, Bytes, Limit, Quantity, Span};
 use crate::sys::bounded;
 use crate::sys::procfs::{Procfs, Shares, Stat, Unread};
 
@@ -23,6 +23,16 @@ pub struct Share {
     pub detail: Option<Shares>,
 }
 
+impl Share {
+    /// From figures that are cheap to read, unless the process has ended.
+    fn at_most(procfs: &Procfs, stat: Stat) -> Option<Self> {
+        match procfs.memory_bound(stat.voice) {
+            Err(Unread::Gone) => None,
+            bound => Some(Self { stat, bytes: bound.map_or(Bounds::UNKNOWN, Bounds::at_most), detail: None }),
+        }
+    }
+}
+
 pub struct Footprint {
     pub total: Bounds<Bytes>,
     /// Largest first.
@@ -32,52 +42,59 @@ pub struct Footprint {
 
 impl Footprint {
     pub fn measure(census: &Census, precision: Precision) -> Self {
-        let mut footprint = Self { total: Bounds::UNKNOWN, shares: Vec::new(), gaps: census.gaps.clone() };
-        match footprint.read(census, precision) {
-            Ok(()) => footprint.total = footprint.sum(census),
-            Err(blind) => footprint.gaps.push(blind),
-        }
-        footprint.shares.sort_by_key(|share| std::cmp::Reverse(share.bytes.high.unwrap_or(share.stat.rss)));
-        footprint
+        Self::measure_all(&[(census, precision)]).remove(0)
     }
 
-    fn sum(&self, census: &Census) -> Bounds<Bytes> {
-        let unlisted = Bounds::counted(Bytes::ZERO, census.gaps.is_empty());
-        self.shares.iter().map(|share| share.bytes).sum::<Bounds<Bytes>>() + unlisted
-    }
-
-    fn read(&mut self, census: &Census, precision: Precision) -> Reading<()> {
-        let procfs = Procfs::get()?;
-        let bounded_share = |stat: Stat| match procfs.memory_bound(stat.voice) {
-            Err(Unread::Gone) => None,
-            bound => Some(Share { stat, bytes: bound.map_or(Bounds::UNKNOWN, Bounds::at_most), detail: None }),
+    /// The exact reads of all are made together, since they need threads.
+    pub fn measure_all(subjects: &[(&Census, Precision)]) -> Vec<Self> {
+        let procfs = match Procfs::get() {
+            Ok(procfs) => procfs,
+            Err(blind) => return subjects.iter().map(|(census, _)| Self::unread(census, &blind)).collect(),
         };
-        let stats: Vec<Stat> = census.members.iter().map(|member| member.stat).collect();
-        if let Precision::Against(limit) = precision {
-            self.shares = stats.iter().copied().filter_map(bounded_share).collect();
-            if self.sum(census).within(limit) == Answer::Yes {
-                return Ok(());
-            }
-            self.shares.clear();
-        }
+        let enough = |&(census, precision): &(&Census, Precision)| {
+            let Precision::Against(limit) = precision else { return None };
+            let shares = census.members.iter().filter_map(|member| Share::at_most(procfs, member.stat));
+            Some(Self::of(census, shares.collect(), Vec::new())).filter(|it| it.total.within(limit) == Answer::Yes)
+        };
+        let rough: Vec<Option<Self>> = subjects.iter().map(enough).collect();
 
-        let resident = stats.iter().map(|stat| stat.rss.0 >> 20).sum::<u64>() as usize;
-        let threads = bounded::threads_for(resident, 16);
-        let results = bounded::map(stats.clone(), threads, PATIENCE, |stat| procfs.shares(stat.voice))?;
-        for (stat, result) in stats.into_iter().zip(results) {
-            match result.unwrap_or(Err(Unread::Late)) {
-                Ok(shares) => {
-                    self.shares.push(Share { stat, bytes: Bounds::exactly(shares.own), detail: Some(shares) })
-                }
+        let unsettled = subjects.iter().zip(&rough).filter(|(_, rough)| rough.is_none());
+        let stats: Vec<Stat> = unsettled.flat_map(|((census, _), _)| &census.members).map(|it| it.stat).collect();
+        let threads = bounded::threads_for(stats.iter().map(|stat| stat.rss.0 >> 20).sum::<u64>() as usize, 16);
+        let mut results = bounded::map(stats, threads, PATIENCE, |stat| procfs.shares(stat.voice)).map(Vec::into_iter);
+        let mut exact = |census| match &mut results {
+            Ok(results) => Self::exact(procfs, census, results.map(|result| result.unwrap_or(Err(Unread::Late)))),
+            Err(blind) => Self::unread(census, blind),
+        };
+        subjects.iter().zip(rough).map(|((census, _), rough)| rough.unwrap_or_else(|| exact(census))).collect()
+    }
+
+    fn of(census: &Census, mut shares: Vec<Share>, gaps: Vec<Blind>) -> Self {
+        shares.sort_by_key(|share| std::cmp::Reverse(share.bytes.high.unwrap_or(share.stat.rss)));
+        let unlisted = Bounds::counted(Bytes::ZERO, census.gaps.is_empty());
+        let total = shares.iter().map(|share| share.bytes).sum::<Bounds<Bytes>>() + unlisted;
+        Self { total, shares, gaps: [census.gaps.clone(), gaps].concat() }
+    }
+
+    fn unread(census: &Census, cause: &Blind) -> Self {
+        Self { total: Bounds::UNKNOWN, ..Self::of(census, Vec::new(), vec![cause.clone()]) }
+    }
+
+    /// Takes one of `results` for each member.
+    fn exact(procfs: &Procfs, census: &Census, results: impl Iterator<Item = Result<Shares, Unread>>) -> Self {
+        let (mut shares, mut gaps) = (Vec::new(), Vec::new());
+        for (stat, result) in census.members.iter().map(|member| member.stat).zip(results) {
+            match result {
+                Ok(detail) => shares.push(Share { stat, bytes: Bounds::exactly(detail.own), detail: Some(detail) }),
                 Err(Unread::Gone) => {}
                 Err(unread) => {
-                    let share = bounded_share(stat);
-                    self.gaps.extend(share.and(unread.gap(stat.id.pid)));
-                    self.shares.extend(share);
+                    let share = Share::at_most(procfs, stat);
+                    gaps.extend(share.and(unread.gap(stat.id.pid)));
+                    shares.extend(share);
                 }
             }
         }
-        Ok(())
+        Self::of(census, shares, gaps)
     }
 
     /// The sum of one exact figure over all members, if every member has it.

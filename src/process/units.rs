@@ -51,9 +51,11 @@ impl Selection {
         for Hit { process, .. } in hits {
             if !covered.contains(&process.stat.id.pid) {
                 let unit = Unit::of_tree(process, excluded);
-                covered.extend(unit.census.pids());
                 // Start ticks are coarse, so a child can sort before its parent.
-                units.retain(|other| other.job.is_some() || !unit.census.pids().any(|pid| pid == other.anchor.pid));
+                if unit.census.pids().any(|pid| covered.contains(&pid)) {
+                    units.retain(|other| other.job.is_some() || !unit.census.pids().any(|pid| pid == other.anchor.pid));
+                }
+                covered.extend(unit.census.pids());
                 units.push(unit);
             }
         }

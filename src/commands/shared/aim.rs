@@ -163,7 +163,7 @@ impl Aim {
     }
 
     fn keep_those_over(&mut self, question: &Question) {
-        for it in std::mem::take(&mut self.units).into_iter().map(|unit| question.weigh(unit)) {
+        for it in question.weigh(std::mem::take(&mut self.units)) {
             match it.within {
                 Answer::No => {
                     self.notes.push(format!("{}: {}, over {}", it.unit.name, it.footprint.total, it.limit));

@@ -80,7 +80,7 @@ impl<'a> Survey<'a> {
         let mut runs = spent.body.runs;
 
         let question = Question { limit: None, sustained: None, exact: true, dir: self.cx.maybe_dir() };
-        for weighed in selection.units(&[]).into_iter().map(|unit| question.weigh(unit)) {
+        for weighed in question.weigh(selection.units(&[])) {
             let Some(job) = &weighed.unit.job else { continue };
             let (name, state, total) = (job.name().clone(), RunState::of(job), weighed.footprint.total);
             let place = runs.iter().position(|row| row.job.as_ref() == Some(&job.id));
