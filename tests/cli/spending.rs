@@ -52,7 +52,8 @@ fn each_means_ties_a_session_and_is_named() {
             // Any agent may happen to be seen in the act of writing.
             let accepted = [means, if means == "directory" { "open-file" } else { means }].map(|it| json!([it, it]));
             until("the surest means is named", || accepted.contains(&column(&budget(w, means)["spenders"], "means")));
-            assert_eq!(budget(w, means)["lower_bound"], false);
+            let report = w.json(&format!("budget {means}"), 0);
+            assert_eq!(report["runs"][0]["lower_bound"], false, "{report}");
         }
     });
 }
@@ -148,6 +149,21 @@ fn helpers_beyond_the_ceiling_are_refused_however_they_race() {
         assert_eq!(budget(w, "night")["helpers"], 3);
         w.fleet("run --max-helpers none -- fleet run true").code(75);
         w.fleet("run --max-helpers 1 -- claude pidfile sub=a sub=b until=never").code(124);
+    });
+}
+
+#[test]
+fn a_total_of_logs_keeps_what_was_added_since_it_was_first_saved() {
+    isolated(|w| {
+        let total = || tokens(&w.json("budget --logs", 0)["runs"][0]);
+        w.sh(&format!("claude {}", "reply ".repeat(50))).success();
+        assert_eq!(total(), Some(5_000_000));
+        for (session, expected) in [("a", 5_100_000), ("a", 5_200_000), ("b", 5_300_000), ("c", 5_400_000)] {
+            w.sh(&format!("claude id={session} reply")).success();
+            assert_eq!(total(), Some(expected));
+            w.sh(&format!("rm .claude/projects/*/{session}.jsonl")).success();
+            assert_eq!(total(), Some(expected));
+        }
     });
 }
 
