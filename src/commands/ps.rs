@@ -66,8 +66,8 @@ struct Row {
     agent: Option<&'static str>,
     job: Option<JobName>,
     started: Timestamp,
-    cpu_seconds: Span,
-    rss_bytes: Bytes,
+    cpu_seconds: Option<Span>,
+    rss_bytes: Option<Bytes>,
     #[serde(skip_serializing_if = "Option::is_none")]
     why: Option<String>,
     #[serde(skip)]
@@ -230,8 +230,8 @@ impl output::Body for Body {
                 row.state.word().to_owned(),
                 row.user.clone(),
                 Span::secs(row.age.0.as_secs()).to_string(),
-                row.cpu_seconds.to_string(),
-                row.rss_bytes.to_string(),
+                cell(row.cpu_seconds),
+                cell(row.rss_bytes),
                 "  ".repeat(row.depth.min(20)) + row.program.as_deref().unwrap_or("?"),
             ];
             cells.extend(row.why.clone());

@@ -10,7 +10,7 @@ use super::waiter::waiter;
 use super::{Kind, Process, describe};
 use crate::model::{Blind, Pid, Reading};
 use crate::sys::conditions::Conditions;
-use crate::sys::procfs::{Descriptor, PATIENCE, Procfs, Unread};
+use crate::sys::table::{Descriptor, Origins, PATIENCE, ProcessTable, Unread};
 use crate::sys::{self, bounded, machine};
 
 const MANAGERS: [&str; 6] = ["runsv", "s6-supervise", "supervise", "supervisord", "containerd-shim", "conmon"];
@@ -31,8 +31,8 @@ pub struct Blueprint {
 impl Blueprint {
     /// Reads a process as it is.
     pub fn read(pid: Pid) -> Reading<Self> {
-        let procfs = Procfs::get()?;
-        let read = bounded::map(vec![pid], 1, PATIENCE, |&pid| Self::read_now(procfs, pid))?;
+        let table = origins()?;
+        let read = bounded::map(vec![pid], 1, PATIENCE, |&pid| Self::read_now(table, pid))?;
         read.into_iter()
             .flatten()
             .next()
@@ -40,35 +40,35 @@ impl Blueprint {
             .map_err(|unread| unread.of(format_args!("how pid {pid} was started")))
     }
 
-    fn read_now(procfs: &Procfs, pid: Pid) -> Result<Self, Unread> {
+    fn read_now(table: &dyn Origins, pid: Pid) -> Result<Self, Unread> {
         // An entry with no name shows that the environment has been overwritten, and is kept to say so.
         let variable = |entry: OsString| {
             let (bytes, part) = (entry.as_bytes(), |bytes| std::ffi::OsStr::from_bytes(bytes).to_owned());
             memchr::memchr(b'=', bytes).map_or_else(Default::default, |at| (part(&bytes[..at]), part(&bytes[at + 1..])))
         };
-        let descriptors = procfs.descriptors(pid)?;
+        let descriptors = table.descriptors(pid)?;
         let stream =
             |number| descriptors.iter().find(|it| it.number == number).map_or(NOWHERE.into(), |it| it.target.clone());
         Ok(Self {
-            executable: procfs.executable(pid)?,
-            arguments: procfs.exact_arguments(pid)?,
-            directory: procfs.cwd(pid)?,
-            environment: procfs.exact_environment(pid)?.into_iter().map(variable).collect(),
-            conditions: procfs.conditions(pid)?,
+            executable: table.executable(pid)?,
+            arguments: table.exact_arguments(pid)?,
+            directory: table.cwd(pid)?,
+            environment: table.exact_environment(pid)?.into_iter().map(variable).collect(),
+            conditions: table.conditions(pid)?,
             streams: [0, 1, 2].map(stream),
         })
     }
 
     /// The blueprint of `root`, if an identical process can be started from here.
     pub fn of(root: &Process) -> Reading<Self> {
-        let (procfs, pid) = (Procfs::get()?, root.stat.voice);
+        let (table, pid) = (origins()?, root.stat.voice);
         let obstacle = |why: String| Err(Blind::new(format_args!("{} (pid {pid})", root.program.label()), why));
         if root.owner != machine::own_uid() {
             return obstacle(format!("it runs as {}, and its replacement would not", machine::user_name(root.owner)));
         }
         let mut blueprint = Self::read(pid)?;
         let unreadable = |unread: Unread| unread.of(format_args!("how pid {pid} was started"));
-        let [theirs, ours] = [pid, sys::own_pid()].map(|pid| procfs.confinement(pid).map_err(unreadable));
+        let [theirs, ours] = [pid, sys::own_pid()].map(|pid| table.confinement(pid).map_err(unreadable));
         let script = root.program.script();
 
         if let Some(((what, _), _)) = theirs?.iter().zip(ours?).find(|(theirs, ours)| **theirs != *ours) {
@@ -87,7 +87,7 @@ impl Blueprint {
             return obstacle(format!("its directory, {}, is gone", blueprint.directory.display()));
         } else if let Some(script) = script.filter(|script| !blueprint.could_find(script)) {
             return obstacle(format!("its script, {script}, cannot be found from the directory that it is in now"));
-        } else if !blueprint.conditions.are_within(&procfs.conditions(sys::own_pid()).map_err(unreadable)?)
+        } else if !blueprint.conditions.are_within(&table.conditions(sys::own_pid()).map_err(unreadable)?)
             && root.owner != crate::model::Uid::ROOT
         {
             return obstacle("its limits or its priority are higher than the caller may grant".to_owned());
@@ -99,7 +99,7 @@ impl Blueprint {
         {
             return obstacle("it read its program from its input".to_owned());
         }
-        if blueprint.streams[0].is_file() && procfs.position(pid, 0).map_err(unreadable)?.0 > 0 {
+        if blueprint.streams[0].is_file() && table.position(pid, 0).map_err(unreadable)?.0 > 0 {
             let input = blueprint.streams[0].display();
             return obstacle(format!("it has read from its input, {input}, and a replacement would read that again"));
         }
@@ -119,10 +119,10 @@ impl Blueprint {
 
     /// The descriptors past the standard three that `pid` may have inherited, which a replacement does not.
     pub fn extra_files(pid: Pid) -> Vec<Descriptor> {
-        let Ok(procfs) = Procfs::get() else { return Vec::new() };
-        let mut open = procfs.descriptors(pid).unwrap_or_default();
+        let Ok(table) = origins() else { return Vec::new() };
+        let mut open = table.descriptors(pid).unwrap_or_default();
         open.retain(|it| {
-            it.number > 2 && it.target.is_file() && procfs.position(pid, it.number).is_ok_and(|(_, kept)| kept)
+            it.number > 2 && it.target.is_file() && table.position(pid, it.number).is_ok_and(|(_, kept)| kept)
         });
         open
     }
@@ -205,12 +205,18 @@ impl Blueprint {
     }
 }
 
+pub(super) fn origins() -> Reading<&'static dyn Origins> {
+    ProcessTable::get()?.origins().map_err(|unread| {
+        unread.of("exactly how a process outside any job was started").fix("stop it, and start it with `fleet run`")
+    })
+}
+
 /// How something else is driving a process over connections that a replacement would not have.
 fn driver(root: &Process) -> Reading<Option<String>> {
-    let (procfs, pid) = (Procfs::get()?, root.stat.voice);
-    let own = procfs.descriptors(pid).map_err(|unread| unread.of(format_args!("the open files of pid {pid}")))?;
+    let (table, pid) = (origins()?, root.stat.voice);
+    let own = table.descriptors(pid).map_err(|unread| unread.of(format_args!("the open files of pid {pid}")))?;
     let parents: Vec<Descriptor> =
-        root.stat.parent.and_then(|parent| procfs.descriptors(parent).ok()).unwrap_or_default();
+        root.stat.parent.and_then(|parent| table.descriptors(parent).ok()).unwrap_or_default();
     let is_parents = |it: &&Descriptor| {
         // The two ends of a socket pair are numbered in turn.
         let is_peer = |theirs: &Descriptor| {
@@ -224,8 +230,7 @@ fn driver(root: &Process) -> Reading<Option<String>> {
     let is_unopenable =
         |it: &&Descriptor| matches!(it.number, 1 | 2) && (!it.target.is_absolute() || sys::is_pipe(&it.target));
     let is_fed = |it: &&Descriptor| {
-        it.number == 0
-            && (it.inode_of("socket").is_some() || it.inode_of("pipe").is_some() && procfs.has_writer(pid, 0))
+        it.number == 0 && (it.inode_of("socket").is_some() || it.inode_of("pipe").is_some() && table.has_writer(pid, 0))
     };
     Ok(if root.program.has_argument("--remote-debugging-pipe") || own.iter().any(|it| is_parents(&it)) {
         Some(format!(

@@ -60,7 +60,8 @@ impl Footprint {
 
         let unsettled = subjects.iter().zip(&rough).filter(|(_, rough)| rough.is_none());
         let stats: Vec<Stat> = unsettled.flat_map(|((census, _), _)| &census.members).map(|it| it.stat).collect();
-        let threads = bounded::threads_for(stats.iter().map(|stat| stat.rss.0 >> 20).sum::<u64>() as usize, 16);
+        let threads =
+            bounded::threads_for(stats.iter().filter_map(|stat| Some(stat.rss?.0 >> 20)).sum::<u64>() as usize, 16);
         let mut results = bounded::map(stats, threads, PATIENCE, |stat| procfs.shares(stat.voice)).map(Vec::into_iter);
         let mut exact = |census| match &mut results {
             Ok(results) => Self::exact(procfs, census, results.map(|result| result.unwrap_or(Err(Unread::Late)))),
@@ -70,7 +71,7 @@ impl Footprint {
     }
 
     fn of(census: &Census, mut shares: Vec<Share>, gaps: Vec<Blind>) -> Self {
-        shares.sort_by_key(|share| std::cmp::Reverse(share.bytes.high.unwrap_or(share.stat.rss)));
+        shares.sort_by_key(|share| std::cmp::Reverse(share.bytes.high.or(share.stat.rss)));
         let unlisted = Bounds::counted(Bytes::ZERO, census.gaps.is_empty());
         let total = shares.iter().map(|share| share.bytes).sum::<Bounds<Bytes>>() + unlisted;
         Self { total, shares, gaps: [census.gaps.clone(), gaps].concat() }
@@ -98,12 +99,13 @@ impl Footprint {
     }
 
     /// The sum of one exact figure over all members, if every member has it.
-    pub fn total_of(&self, figure: impl Fn(Shares) -> Bytes) -> Option<Bytes> {
+    pub fn total_of(&self, figure: impl Fn(Shares) -> Option<Bytes>) -> Option<Bytes> {
         self.total.high?;
-        self.shares.iter().try_fold(Bytes::ZERO, |sum, share| Some(sum + figure(share.detail?)))
+        self.shares.iter().try_fold(Bytes::ZERO, |sum, share| Some(sum + figure(share.detail?)?))
     }
 
     pub fn rss(&self) -> Option<Bytes> {
-        self.total.high.map(|_| self.shares.iter().fold(Bytes::ZERO, |sum, share| sum + share.stat.rss))
+        self.total.high?;
+        self.shares.iter().try_fold(Bytes::ZERO, |sum, share| Some(sum + share.stat.rss?))
     }
 }

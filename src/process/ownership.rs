@@ -126,7 +126,7 @@ impl Ownership {
         let occupants = self.occupants(census);
         let mut queue = VecDeque::new();
         let mut visited: HashSet<Pid> = supervisor.iter().map(|stat| stat.id.pid).collect();
-        let mut cpu = supervisor.map_or(Span::ZERO, |stat| stat.children_cpu - self.cpu_before);
+        let mut cpu = supervisor.and_then(|stat| stat.children_cpu).map_or(Span::ZERO, |all| all - self.cpu_before);
         let mut cpu_complete = self.cpu_seen.high.is_some() && (supervisor.is_some() || self.supervisor.is_none());
 
         // The supervisor's tree first. What it does not reach is taken up afterwards, oldest first.
@@ -161,8 +161,8 @@ impl Ownership {
                 }
             };
             visited.insert(pid);
-            cpu = cpu + stat.cpu + stat.children_cpu;
-            cpu_complete &= !stat.discards_children();
+            cpu = [stat.cpu, stat.children_cpu].into_iter().flatten().fold(cpu, |sum, part| sum + part);
+            cpu_complete &= stat.cpu.and(stat.children_cpu).is_some() && !stat.discards_children();
             if Some(pid) == procfs.caller() {
                 census.includes_caller = true;
             } else if stat.is_alive() {

@@ -24,7 +24,7 @@ pub(super) fn waiter(child: &Stat) -> Reading<Option<Process>> {
         let mut living = siblings.into_iter().filter_map(|pid| procfs.stat(pid).ok()).filter(Stat::is_alive);
         Ok(living.all(|other| (other.id.ticks, other.id.pid) <= (child.id.ticks, child.id.pid)))
     };
-    let is_waiting = match procfs.wait_of(pid) {
+    let is_waiting = match super::blueprint::origins()?.wait_of(pid) {
         Wait::Other => false,
         Wait::Hidden if parent.stat.state == State::Running => false,
         Wait::Child | Wait::Signal if !parent.program.is_shell() => true,

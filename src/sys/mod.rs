@@ -18,6 +18,7 @@ pub mod role;
 pub mod signals;
 pub mod spawn;
 pub mod syslog;
+pub mod table;
 pub mod terminal;
 
 use crate::model::Pid;

@@ -1,19 +1,11 @@
 //! What a process was started as. These reads can hang, so callers put a deadline on them.
 
-use super::{Procfs, Unread};
+use super::Reader;
 use crate::model::Pid;
+use crate::sys::table::{CommandLine, Unread};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct CommandLine {
-    /// Every argument, empty ones included.
-    pub argv: Vec<String>,
-    /// The executable's path, which only the process's owner may read.
-    pub exe: Option<String>,
-}
-
-impl Procfs {
-    /// The command line. It is empty for a kernel thread, a zombie, or a process in mid-`exec`.
-    pub fn command_line(&self, pid: Pid) -> Result<CommandLine, Unread> {
+impl Reader {
+    pub(super) fn read_command_line(&self, pid: Pid) -> Result<CommandLine, Unread> {
         let argv: Vec<String> = self.record(format_args!("{pid}/cmdline"), |bytes| {
             Some(String::from_utf8_lossy(bytes).split_terminator('\0').map(str::to_owned).collect())
         })?;

@@ -1,37 +1,29 @@
 //! A process's memory, the exact way and the cheap way.
 
-use super::{Procfs, Unread, number};
+use super::{Reader, number};
 use crate::model::{Bytes, Pid};
+use crate::sys::table::{Shares, Unread};
 
-/// A process's proportional shares: a page that N processes map counts as 1/N to each.
-#[derive(Clone, Copy, Debug)]
-pub struct Shares {
-    /// Anonymous and shared memory and swap: what ending the process gives back.
-    pub own: Bytes,
-    pub pss: Bytes,
-    pub swap: Bytes,
-}
-
-impl Procfs {
-    /// Walks the page tables, which takes some milliseconds a gigabyte and stalls the process.
-    pub fn shares(&self, pid: Pid) -> Result<Shares, Unread> {
+impl Reader {
+    /// What is its own is its share of anonymous memory, shared memory and swap.
+    pub(super) fn read_shares(&self, pid: Pid) -> Result<Shares, Unread> {
         let shares = self.record(format_args!("{pid}/smaps_rollup"), |text| {
             let swap = size(text, "SwapPss:")?;
             Some(Shares {
                 own: size(text, "Pss_Anon:")? + size(text, "Pss_Shmem:")? + swap,
-                pss: size(text, "Pss:")?,
-                swap,
+                pss: Some(size(text, "Pss:")?),
+                swap: Some(swap),
             })
         });
         // A kernel may lack the file. Only `status` can say that the process is what is missing.
         match shares {
-            Err(Unread::Gone) if self.memory_bound(pid).is_ok() => Err(Unread::Garbled),
+            Err(Unread::Gone) if self.read_memory_bound(pid).is_ok() => Err(Unread::Garbled),
             shares => shares,
         }
     }
 
-    /// An upper bound on [`Shares::own`] from counters that anyone can read at once.
-    pub fn memory_bound(&self, pid: Pid) -> Result<Bytes, Unread> {
+    /// From counters that anyone can read.
+    pub(super) fn read_memory_bound(&self, pid: Pid) -> Result<Bytes, Unread> {
         let bound = self.record(format_args!("{pid}/status"), |text| match field(text, "VmSize:") {
             Some(_) => Some(Some(size(text, "RssAnon:")? + size(text, "RssShmem:")? + size(text, "VmSwap:")?)),
             // A process that is ending has a state, but no memory any more.

@@ -1,5 +1,4 @@
-//! The process table. Every read goes through one descriptor for `/proc`, and every failure keeps
-//! its reason: "gone" and "denied" are different answers.
+//! Linux's process table. Every read goes through one descriptor for `/proc`.
 
 mod command;
 mod family;
@@ -11,76 +10,22 @@ mod stat;
 use std::ffi::{CStr, OsStr};
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use rustix::fs::{AtFlags, Mode, OFlags, RawDir};
 use rustix::io::Errno;
 
-pub use command::CommandLine;
-pub use memory::Shares;
-pub use origin::{Descriptor, Wait};
-pub use stat::{Stat, State};
-
-use crate::model::{Blind, Pid, Reading, Realm, Span, Uid, words};
-
-/// How long a read that needs a process's memory-map lock may hang before it is given up.
-pub const PATIENCE: Span = Span::secs(1);
-
-/// Why something about a process could not be read or done.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unread {
-    Gone,
-    Denied,
-    Late,
-    Garbled,
-    /// The process is in a table given by `FLEET_PROC`, where its pid is not ours to use.
-    Elsewhere,
-    Failed(Errno),
-}
-
-impl From<Errno> for Unread {
-    fn from(errno: Errno) -> Self {
-        match errno {
-            Errno::NOENT | Errno::SRCH => Self::Gone,
-            Errno::ACCESS | Errno::PERM => Self::Denied,
-            _ => Self::Failed(errno),
-        }
-    }
-}
-
-impl From<io::Error> for Unread {
-    fn from(error: io::Error) -> Self {
-        Errno::from_io_error(&error).map_or(Self::Garbled, Self::from)
-    }
-}
-
-impl Unread {
-    pub fn of(self, what: impl fmt::Display) -> Blind {
-        match self {
-            Self::Gone => Blind::new(what, "not found"),
-            Self::Denied => Blind::new(what, "permission denied").fix("run as its owner, or as root"),
-            Self::Late => {
-                Blind::new(what, "reading it did not finish in time").fix("it may be stuck on I/O; try again")
-            }
-            Self::Garbled => Blind::new(what, "its entry in /proc makes no sense"),
-            Self::Elsewhere => Blind::new(what, "it is not in this machine's /proc").fix("unset FLEET_PROC"),
-            Self::Failed(errno) => Blind::new(what, words::cause(&errno.into())),
-        }
-    }
-
-    /// A gap in what is known of `pid`, unless the process has simply ended.
-    pub fn gap(self, pid: Pid) -> Option<Blind> {
-        (self != Self::Gone).then(|| self.of(format_args!("pid {pid}")))
-    }
-}
+pub use super::table::{CommandLine, PATIENCE, ProcessTable as Procfs, Shares, Stat, State, Unread, Wait};
+use super::table::{Family, Origins, Source};
+use crate::model::{Blind, Bytes, Pid, Reading, Realm, Span, Uid, words};
 
 #[derive(Debug)]
-pub struct Procfs {
+pub(super) struct Reader {
     root: OwnedFd,
     path: PathBuf,
     realm: Realm,
@@ -89,14 +34,13 @@ pub struct Procfs {
     mounts: OnceLock<Reading<mounts::Mounts>>,
 }
 
-impl Procfs {
+impl Reader {
     /// `/proc`, or the directory that `FLEET_PROC` names, which can be read but never acted on.
-    pub fn get() -> Reading<&'static Self> {
-        static TABLE: LazyLock<Reading<Procfs>> = LazyLock::new(|| match std::env::var_os("FLEET_PROC") {
-            Some(path) if !path.is_empty() => Procfs::open(path.into(), None),
-            _ => Procfs::open("/proc".into(), Some(super::own_pid())),
-        });
-        TABLE.as_ref().map_err(Clone::clone)
+    pub(super) fn new() -> Reading<Self> {
+        match std::env::var_os("FLEET_PROC") {
+            Some(path) if !path.is_empty() => Self::open(path.into(), None),
+            _ => Self::open("/proc".into(), Some(super::own_pid())),
+        }
     }
 
     fn open(path: PathBuf, caller: Option<Pid>) -> Reading<Self> {
@@ -129,80 +73,6 @@ impl Procfs {
                 .map_err(|unread| unread.of(format_args!("the PID namespace in {}", path.display())))?,
         };
         Ok(procfs)
-    }
-
-    pub fn realm(&self) -> Realm {
-        self.realm
-    }
-
-    pub fn is_own(&self) -> bool {
-        self.caller.is_some()
-    }
-
-    /// The caller's pid, asked afresh because fleet forks.
-    pub fn caller(&self) -> Option<Pid> {
-        self.caller.map(|_| super::own_pid())
-    }
-
-    /// Every process. An empty table is a broken one: whoever is reading it exists.
-    pub fn pids(&self) -> Reading<Vec<Pid>> {
-        match self.numbered(format_args!(".")) {
-            Ok(pids) if pids.is_empty() => Err(Blind::new(self.path.display(), "it lists no process at all")),
-            listed => listed.map_err(|unread| unread.of(self.path.display())),
-        }
-    }
-
-    /// The CPU time that the whole machine has used since it booted.
-    pub fn busy_time(&self) -> Reading<crate::model::Span> {
-        let busy = |text: &[u8]| {
-            let line = text.split(|&byte| byte == b'\n').next()?.strip_prefix(b"cpu ")?.trim_ascii();
-            let ticks: Vec<u64> = line.split(|&byte| byte == b' ').map(number).collect::<Option<_>>()?;
-            let [user, nice, system, _idle, _waiting, interrupts, soft, ..] = ticks[..] else { return None };
-            Some(super::clock::ticks(user + nice + system + interrupts + soft))
-        };
-        self.record(format_args!("stat"), busy).map_err(|unread| unread.of("the machine's CPU use"))
-    }
-
-    /// The pid most recently given out.
-    pub fn last_pid(&self) -> Option<Pid> {
-        self.record(format_args!("loadavg"), |text| str::from_utf8(text).ok()?.rsplit(' ').next()?.parse().ok()).ok()
-    }
-
-    /// The pids given out since `cursor`, newest first, which moves the cursor on.
-    pub fn born_since(&self, cursor: &mut Pid) -> Vec<Pid> {
-        let Some(last) = self.last_pid() else { return Vec::new() };
-        let previous = std::mem::replace(cursor, last);
-        let first = if last >= previous { previous.raw() + 1 } else { 1 };
-        (first..=last.raw()).rev().filter_map(Pid::new).filter(|&pid| Some(pid) != self.caller()).collect()
-    }
-
-    pub fn owner(&self, pid: Pid) -> Result<Uid, Unread> {
-        let stat = with_path(format_args!("{pid}"), |path| rustix::fs::statat(&self.root, path, AtFlags::empty()))?;
-        Ok(Uid(stat.st_uid))
-    }
-
-    pub fn cwd(&self, pid: Pid) -> Result<PathBuf, Unread> {
-        self.link(format_args!("{pid}/cwd"))
-    }
-
-    pub fn environment(&self, pid: Pid) -> Result<Vec<u8>, Unread> {
-        self.record(format_args!("{pid}/environ"), |bytes| Some(bytes.to_vec()))
-    }
-
-    /// The paths of the files that a process has open for writing.
-    pub fn files_being_written(&self, pid: Pid) -> Result<Vec<PathBuf>, Unread> {
-        let is_writable = |fd: &Pid| {
-            let link = with_path(format_args!("{pid}/fd/{fd}"), |path| {
-                rustix::fs::statat(&self.root, path, AtFlags::SYMLINK_NOFOLLOW)
-            });
-            link.is_ok_and(|link| link.st_mode & 0o200 != 0)
-        };
-        let descriptors = self.numbered(format_args!("{pid}/fd"))?;
-        Ok(descriptors
-            .into_iter()
-            .filter(is_writable)
-            .filter_map(|fd| self.link(format_args!("{pid}/fd/{fd}")).ok())
-            .collect())
     }
 
     fn file(&self, path: fmt::Arguments) -> Result<OwnedFd, Unread> {
@@ -244,6 +114,107 @@ impl Procfs {
         }
         numbers.sort_unstable();
         Ok(numbers)
+    }
+}
+
+impl Source for Reader {
+    fn realm(&self) -> Realm {
+        self.realm
+    }
+
+    fn is_own(&self) -> bool {
+        self.caller.is_some()
+    }
+
+    fn pids(&self) -> Reading<Vec<Pid>> {
+        match self.numbered(format_args!(".")) {
+            Ok(pids) if pids.is_empty() => Err(Blind::new(self.path.display(), "it lists no process at all")),
+            listed => listed.map_err(|unread| unread.of(self.path.display())),
+        }
+    }
+
+    fn busy_time(&self) -> Reading<Span> {
+        let busy = |text: &[u8]| {
+            let line = text.split(|&byte| byte == b'\n').next()?.strip_prefix(b"cpu ")?.trim_ascii();
+            let ticks: Vec<u64> = line.split(|&byte| byte == b' ').map(number).collect::<Option<_>>()?;
+            let [user, nice, system, _idle, _waiting, interrupts, soft, ..] = ticks[..] else { return None };
+            Some(super::clock::ticks(user + nice + system + interrupts + soft))
+        };
+        self.record(format_args!("stat"), busy).map_err(|unread| unread.of("the machine's CPU use"))
+    }
+
+    fn last_pid(&self) -> Option<Pid> {
+        self.record(format_args!("loadavg"), |text| str::from_utf8(text).ok()?.rsplit(' ').next()?.parse().ok()).ok()
+    }
+
+    fn owner(&self, pid: Pid) -> Result<Uid, Unread> {
+        let stat = with_path(format_args!("{pid}"), |path| rustix::fs::statat(&self.root, path, AtFlags::empty()))?;
+        Ok(Uid(stat.st_uid))
+    }
+
+    fn cwd(&self, pid: Pid) -> Result<PathBuf, Unread> {
+        self.link(format_args!("{pid}/cwd"))
+    }
+
+    fn environment(&self, pid: Pid) -> Result<Vec<u8>, Unread> {
+        self.record(format_args!("{pid}/environ"), |bytes| Some(bytes.to_vec()))
+    }
+
+    fn files_being_written(&self, pid: Pid) -> Result<Vec<PathBuf>, Unread> {
+        let is_writable = |fd: &Pid| {
+            let link = with_path(format_args!("{pid}/fd/{fd}"), |path| {
+                rustix::fs::statat(&self.root, path, AtFlags::SYMLINK_NOFOLLOW)
+            });
+            link.is_ok_and(|link| link.st_mode & 0o200 != 0)
+        };
+        let descriptors = self.numbered(format_args!("{pid}/fd"))?;
+        Ok(descriptors
+            .into_iter()
+            .filter(is_writable)
+            .filter_map(|fd| self.link(format_args!("{pid}/fd/{fd}")).ok())
+            .collect())
+    }
+
+    fn shows_everyone(&self) -> Reading<()> {
+        self.check_visibility()
+    }
+
+    fn stat(&self, pid: Pid) -> Result<Stat, Unread> {
+        self.read_stat(pid)
+    }
+
+    fn command_line(&self, pid: Pid) -> Result<CommandLine, Unread> {
+        self.read_command_line(pid)
+    }
+
+    fn shares(&self, pid: Pid) -> Result<Shares, Unread> {
+        self.read_shares(pid)
+    }
+
+    fn memory_bound(&self, pid: Pid) -> Result<Bytes, Unread> {
+        self.read_memory_bound(pid)
+    }
+
+    fn family(&self) -> Reading<Family<'_>> {
+        self.read_family()
+    }
+
+    fn is_about_to_stop(&self, stat: &Stat) -> bool {
+        self.has_stop_pending(stat)
+    }
+
+    fn cgroup_name(&self, pid: Pid) -> Option<String> {
+        let line =
+            |text: &[u8]| Some(str::from_utf8(text).ok()?.lines().find_map(|l| l.strip_prefix("0::"))?.to_owned());
+        self.record(format_args!("{pid}/cgroup"), line).ok()
+    }
+
+    fn cgroup_of(&self, pid: Pid) -> Option<PathBuf> {
+        self.cgroup_directory(pid)
+    }
+
+    fn origins(&self) -> Result<&dyn Origins, Unread> {
+        Ok(self)
     }
 }
 

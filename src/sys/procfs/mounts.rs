@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Procfs, Unread};
+use super::Reader;
 use crate::model::{Blind, Pid, Reading};
+use crate::sys::table::{Source, Unread};
 
 #[derive(Debug, Default)]
 pub(super) struct Mounts {
@@ -33,7 +34,7 @@ impl Mounts {
     }
 }
 
-impl Procfs {
+impl Reader {
     fn mounts(&self) -> &Reading<Mounts> {
         self.mounts.get_or_init(|| match self.listing(format_args!("self/mountinfo")) {
             Ok(bytes) => Ok(Mounts::parse(&String::from_utf8_lossy(&bytes))),
@@ -41,8 +42,7 @@ impl Procfs {
         })
     }
 
-    /// Succeeds if other users' processes are shown, so that not seeing one means there is none.
-    pub fn shows_everyone(&self) -> Reading<()> {
+    pub(super) fn check_visibility(&self) -> Reading<()> {
         let hidden = |why: String| {
             Blind::new("other users' processes", why).fix("ask about your own only, with --user \"$(id -u)\"")
         };
@@ -56,15 +56,7 @@ impl Procfs {
         }
     }
 
-    /// A process's place in the v2 hierarchy.
-    pub(in crate::sys) fn cgroup_name(&self, pid: Pid) -> Option<String> {
-        let line =
-            |text: &[u8]| Some(str::from_utf8(text).ok()?.lines().find_map(|l| l.strip_prefix("0::"))?.to_owned());
-        self.record(format_args!("{pid}/cgroup"), line).ok()
-    }
-
-    /// The directory of a process's v2 cgroup, if that is mounted here.
-    pub(in crate::sys) fn cgroup_of(&self, pid: Pid) -> Option<PathBuf> {
+    pub(super) fn cgroup_directory(&self, pid: Pid) -> Option<PathBuf> {
         let name = self.cgroup_name(pid).filter(|name| self.is_own() && !name.starts_with("/.."))?;
         let mut mounts = self.mounts().as_ref().ok()?.cgroups.iter().rev();
         mounts.find_map(|(root, point)| Some(point.join(Path::new(&name).strip_prefix(root).ok()?)))

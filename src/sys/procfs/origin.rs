@@ -1,38 +1,13 @@
-//! The circumstances of a process, exactly enough to start another in the same ones.
+//! Where `/proc` keeps the circumstances of a process.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
-use super::{Procfs, Unread, memory};
+use super::{Reader, memory};
 use crate::model::Pid;
 use crate::sys::conditions::Conditions;
-
-/// One open descriptor.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Descriptor {
-    pub number: i32,
-    /// A path, or the kernel's name for what has none, such as `pipe:[123]`.
-    pub target: PathBuf,
-}
-
-impl Descriptor {
-    /// The inode of a `pipe` or a `socket`.
-    pub fn inode_of(&self, kind: &str) -> Option<u64> {
-        self.target.to_str()?.strip_prefix(kind)?.strip_prefix(":[")?.strip_suffix(']')?.parse().ok()
-    }
-}
-
-/// What a process is asleep for. Of several threads' waits, the first in this order stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Wait {
-    Child,
-    /// Any signal, which is how some programs wait for a child.
-    Signal,
-    Other,
-    /// It is awake or stopped, or the kernel does not say.
-    Hidden,
-}
+use crate::sys::table::{Descriptor, Origins, Unread, Wait};
 
 /// The strings in `cmdline` or `environ`, byte for byte.
 fn strings(bytes: &[u8]) -> Option<Vec<OsString>> {
@@ -44,29 +19,28 @@ fn strings(bytes: &[u8]) -> Option<Vec<OsString>> {
     )
 }
 
-impl Procfs {
-    pub fn exact_arguments(&self, pid: Pid) -> Result<Vec<OsString>, Unread> {
+impl Origins for Reader {
+    fn exact_arguments(&self, pid: Pid) -> Result<Vec<OsString>, Unread> {
         self.record(format_args!("{pid}/cmdline"), strings)
     }
 
-    pub fn exact_environment(&self, pid: Pid) -> Result<Vec<OsString>, Unread> {
+    fn exact_environment(&self, pid: Pid) -> Result<Vec<OsString>, Unread> {
         self.record(format_args!("{pid}/environ"), strings)
     }
 
-    /// The executable's path, where an upgrade may since have put a newer one.
-    pub fn executable(&self, pid: Pid) -> Result<PathBuf, Unread> {
+    fn executable(&self, pid: Pid) -> Result<PathBuf, Unread> {
         let path = self.link(format_args!("{pid}/exe"))?.into_os_string().into_vec();
         Ok(super::path_from(path.strip_suffix(b" (deleted)").unwrap_or(&path)))
     }
 
-    pub fn conditions(&self, pid: Pid) -> Result<Conditions, Unread> {
+    fn conditions(&self, pid: Pid) -> Result<Conditions, Unread> {
         let umask = self.record(format_args!("{pid}/status"), |text| {
             u32::from_str_radix(str::from_utf8(memory::field(text, "Umask:")?).ok()?, 8).ok()
         })?;
         Ok(Conditions::of(pid, umask)?)
     }
 
-    pub fn descriptors(&self, pid: Pid) -> Result<Vec<Descriptor>, Unread> {
+    fn descriptors(&self, pid: Pid) -> Result<Vec<Descriptor>, Unread> {
         let numbers = [0].into_iter().chain(self.numbered(format_args!("{pid}/fd"))?.into_iter().map(Pid::raw));
         Ok(numbers
             .filter_map(|number| {
@@ -75,7 +49,7 @@ impl Procfs {
             .collect())
     }
 
-    pub fn wait_of(&self, pid: Pid) -> Wait {
+    fn wait_of(&self, pid: Pid) -> Wait {
         let wait = |place: &[u8]| {
             Some(match str::from_utf8(place).ok()?.split('.').next()? {
                 "do_wait" | "kernel_wait4" | "kernel_waitid" => Wait::Child,
@@ -89,8 +63,7 @@ impl Procfs {
         waits.min().unwrap_or(Wait::Hidden)
     }
 
-    /// How far into its file a descriptor is, and whether it stays open across an `exec`.
-    pub fn position(&self, pid: Pid, number: i32) -> Result<(u64, bool), Unread> {
+    fn position(&self, pid: Pid, number: i32) -> Result<(u64, bool), Unread> {
         self.record(format_args!("{pid}/fdinfo/{number}"), |text| {
             let value = |key| Some(str::from_utf8(text).ok()?.lines().find_map(|it| it.strip_prefix(key))?.trim());
             let flags = i32::from_str_radix(value("flags:")?, 8).ok()?;
@@ -98,8 +71,7 @@ impl Procfs {
         })
     }
 
-    /// Whether anything has open for writing the pipe that a process reads at `number`.
-    pub fn has_writer(&self, pid: Pid, number: i32) -> bool {
+    fn has_writer(&self, pid: Pid, number: i32) -> bool {
         use rustix::event::{PollFd, PollFlags, Timespec};
         use rustix::fs::{Mode, OFlags};
         let flags = OFlags::NONBLOCK | OFlags::CLOEXEC;
@@ -113,8 +85,7 @@ impl Procfs {
             || !watched[0].revents().contains(PollFlags::HUP)
     }
 
-    /// Everything that a child of the caller could not be given: who it is, where, and under what restraint.
-    pub fn confinement(&self, pid: Pid) -> Result<Vec<(&'static str, Vec<u8>)>, Unread> {
+    fn confinement(&self, pid: Pid) -> Result<Vec<(&'static str, Vec<u8>)>, Unread> {
         const STATUS: [(&str, &str); 7] = [
             ("user", "Uid:"),
             ("group", "Gid:"),

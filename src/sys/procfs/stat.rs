@@ -1,63 +1,12 @@
 //! `/proc/PID/stat`: identity, parent, state and CPU time, readable by anyone.
 
 use rustix::io::Errno;
-use serde::Serialize;
 
-use super::{Procfs, Unread, memory, number};
-use crate::model::{Bytes, Pid, ProcessId, Realm, Span};
+use super::{Reader, memory, number};
+use crate::model::{Bytes, Pid, ProcessId, Realm};
 use crate::sys::clock;
 use crate::sys::role::Role;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum State {
-    Running,
-    Sleeping,
-    /// In a wait that signals do not interrupt, usually for a disk.
-    Blocked,
-    Stopped,
-    /// In a frozen cgroup. The kernel shows such a process as sleeping.
-    Frozen,
-    Zombie,
-}
-
-impl State {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Running => "running",
-            Self::Sleeping => "sleeping",
-            Self::Blocked => "blocked",
-            Self::Stopped => "stopped",
-            Self::Frozen => "frozen",
-            Self::Zombie => "zombie",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Stat {
-    pub id: ProcessId,
-    /// Absent for init, and for a parent outside this PID namespace.
-    pub parent: Option<Pid>,
-    pub group: Option<Pid>,
-    pub session: Option<Pid>,
-    /// Whether it is in the foreground of a terminal.
-    pub has_terminal_focus: bool,
-    pub state: State,
-    pub cpu: Span,
-    /// The CPU time of the ended children that it has collected, and of theirs.
-    pub children_cpu: Span,
-    pub rss: Bytes,
-    pub role: Option<Role>,
-    /// A hash of the kernel's short name, which changes with most `exec`s.
-    pub name: u64,
-    /// A thread whose `/proc` entry describes the process. It is the main thread unless that has exited.
-    pub voice: Pid,
-    pub(super) threads: u32,
-    flags: u32,
-    ignored_signals: u64,
-    exit_signal: i32,
-}
+use crate::sys::table::{Source, Stat, State, Traits, Unread};
 
 impl Stat {
     fn parse(realm: Realm, pid: Pid, line: &[u8]) -> Option<Self> {
@@ -70,6 +19,7 @@ impl Stat {
         // Indexed as proc(5) numbers them.
         let ticks =
             |user: usize| Some(clock::ticks(number::<u64>(fields[user])?.checked_add(number(fields[user + 1])?)?));
+        let (flags, exit_signal) = (number::<u32>(fields[9])?.cast_signed(), number::<i32>(fields[38])?);
         Some(Self {
             id: ProcessId { realm, pid, ticks: number(fields[22])? },
             parent: Pid::new(number(fields[4])?),
@@ -83,52 +33,30 @@ impl Stat {
                 b"Z" | b"X" | b"x" => State::Zombie,
                 _ => State::Sleeping,
             },
-            cpu: ticks(14)?,
-            children_cpu: ticks(16)?,
-            rss: Bytes(number::<u64>(fields[24])?.saturating_mul(rustix::param::page_size() as u64)),
+            cpu: Some(ticks(14)?),
+            children_cpu: Some(ticks(16)?),
+            rss: Some(Bytes(number::<u64>(fields[24])?.saturating_mul(rustix::param::page_size() as u64))),
             role: Role::of(line.get(open + 1..close)?),
             name: crate::model::hash([line.get(open..close)?]),
             voice: pid,
-            threads: number(fields[20])?,
-            flags: number(fields[9])?,
-            ignored_signals: number(fields[33])?,
-            exit_signal: number(fields[38])?,
+            // A thread that is not the main one has no exit signal, and no threads of its own.
+            threads: if exit_signal == -1 { 0 } else { number(fields[20])? },
+            traits: Traits {
+                is_kernel_thread: flags & libc::PF_KTHREAD != 0,
+                is_exiting: flags & libc::PF_EXITING != 0,
+                is_fork: flags & libc::PF_FORKNOEXEC != 0,
+                discards_children: number::<u64>(fields[33])? & 1 << (libc::SIGCHLD - 1) != 0,
+            },
         })
-    }
-
-    pub fn is_alive(&self) -> bool {
-        self.state != State::Zombie
-    }
-
-    pub fn is_kernel_thread(&self) -> bool {
-        self.flags & libc::PF_KTHREAD as u32 != 0
-    }
-
-    pub fn is_exiting(&self) -> bool {
-        self.flags & libc::PF_EXITING as u32 != 0
-    }
-
-    /// Whether it is a copy of its parent that has run no program of its own, as a subshell is.
-    pub fn is_fork(&self) -> bool {
-        self.flags & libc::PF_FORKNOEXEC as u32 != 0
-    }
-
-    /// Whether the kernel throws away its children's CPU time, because it ignores SIGCHLD.
-    pub fn discards_children(&self) -> bool {
-        self.ignored_signals & 1 << (libc::SIGCHLD - 1) != 0
-    }
-
-    pub fn age(&self) -> Span {
-        clock::uptime() - clock::ticks(self.id.ticks)
     }
 }
 
-impl Procfs {
-    pub fn stat(&self, pid: Pid) -> Result<Stat, Unread> {
+impl Reader {
+    pub(super) fn read_stat(&self, pid: Pid) -> Result<Stat, Unread> {
         let stat = match self.task(pid) {
             Err(Unread::Gone) if self.is_hidden(pid) => Err(Unread::Denied),
             // `/proc` answers for a thread's id too, and for a process already being collected.
-            Ok(stat) if stat.exit_signal == -1 || stat.threads == 0 => Err(Unread::Gone),
+            Ok(stat) if stat.threads == 0 => Err(Unread::Gone),
             stat => stat,
         }?;
         if stat.is_alive() || stat.threads == 1 {
@@ -137,22 +65,13 @@ impl Procfs {
         // The main thread has exited and others have not: the process lives on in them.
         let mut others = self.numbered(format_args!("{pid}/task"))?.into_iter().filter_map(|id| self.task(id).ok());
         Ok(match others.find(Stat::is_alive) {
-            Some(Stat { state, rss, voice, flags, .. }) => Stat { state, rss, voice, flags, ..stat },
+            Some(Stat { state, rss, voice, traits, .. }) => Stat { state, rss, voice, traits, ..stat },
             None => Stat { state: State::Running, ..stat },
         })
     }
 
-    /// The process `id` as it is now. One that merely has its pid is `Gone`.
-    pub fn recheck(&self, id: ProcessId) -> Result<Stat, Unread> {
-        if id.realm != self.realm {
-            return Err(Unread::Gone);
-        }
-        self.stat(id.pid).and_then(|stat| if stat.id == id { Ok(stat) } else { Err(Unread::Gone) })
-    }
-
-    /// Whether a process can run none of its own code again before it acts on a SIGSTOP. So it is
-    /// for a `vfork` parent, which never shows as stopped while its child is.
-    pub fn is_about_to_stop(&self, stat: &Stat) -> bool {
+    /// A `vfork` parent never shows as stopped while its child is, and cannot run either.
+    pub(super) fn has_stop_pending(&self, stat: &Stat) -> bool {
         let pending = |text: &[u8]| u64::from_str_radix(str::from_utf8(memory::field(text, "ShdPnd:")?).ok()?, 16).ok();
         stat.threads == 1
             && stat.state != State::Running
@@ -188,7 +107,7 @@ mod tests {
         for name in [&b"a) Z 1 (b"[..], b"new\nline", b"\xc3", b""] {
             let stat = parse(&[b"42 (", name, b") ", REST.as_bytes(), b"\n"].concat()).unwrap();
             assert_eq!((stat.state, stat.parent, stat.id.ticks), (State::Sleeping, Pid::new(7), 4242));
-            assert_eq!((stat.cpu, stat.children_cpu), (clock::ticks(200), clock::ticks(400)));
+            assert_eq!((stat.cpu, stat.children_cpu), (Some(clock::ticks(200)), Some(clock::ticks(400))));
             assert!(stat.is_fork() && stat.discards_children() && !stat.is_kernel_thread());
         }
     }
