@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use rustix::time::{ClockId, clock_gettime};
 
-use crate::model::{Moment, Span};
+use crate::model::{Moment, Pid, Span};
 
 fn read(clock: ClockId) -> Duration {
     let time = clock_gettime(clock);
@@ -37,6 +37,18 @@ pub fn uptime() -> Span {
 /// How long the machine has been suspended since it booted.
 pub fn slept() -> Span {
     uptime() - Span(read(ClockId::Monotonic))
+}
+
+/// The CPU time that a process has used, to the nanosecond and in one system call.
+#[allow(unsafe_code)]
+pub fn cpu_of(pid: Pid) -> Option<Span> {
+    // SAFETY: both structures are plain numbers, which the calls only fill in.
+    unsafe {
+        // glibc's `clock_getcpuclockid` makes a second system call to arrive at this number.
+        let (clock, mut time) = (!pid.raw() << 3 | 2, std::mem::zeroed::<libc::timespec>());
+        (libc::clock_gettime(clock, &mut time) == 0)
+            .then(|| Span(Duration::new(time.tv_sec as u64, time.tv_nsec as u32)))
+    }
 }
 
 pub fn ticks(ticks: u64) -> Span {

@@ -1,15 +1,13 @@
 //! Enforcing limits, and keeping the record of members that a lost job would be known by.
 
 use super::recycling::Obstacle;
+use super::stillness::Stillness;
 use super::{Course, Plan, Supervisor};
 use crate::check::budget::Comparison;
 use crate::check::stall;
-use crate::model::{
-    Answer, Blind, Bounds, Count, Gaps, Moment, OnLimit, OnSilence, Pid, Quantity, Resource, Span, hash,
-};
+use crate::model::{Answer, Blind, Bounds, Count, Gaps, Moment, OnLimit, OnSilence, Quantity, Resource, Span, hash};
 use crate::process::{Census, Footprint, Precision};
 use crate::store::{Ending, Phase};
-use crate::sys::procfs::Procfs;
 use crate::sys::{clock, resident};
 
 /// How often CPU, memory and process limits are checked.
@@ -24,7 +22,9 @@ pub(super) struct Meter {
     snapshot_due: Moment,
     last_snapshot: Moment,
     cpu_at_snapshot: Span,
-    newest_pid: Option<Pid>,
+    pub(super) stillness: Stillness,
+    /// Whether it has let go of the code that the last census needed.
+    has_shed: Option<bool>,
     /// A hash of who the members were when their programs were last read.
     roster: u64,
     over_memory_since: Option<Moment>,
@@ -51,7 +51,8 @@ impl Meter {
             snapshot_due: now + SOONEST,
             last_snapshot: now,
             cpu_at_snapshot: Span::ZERO,
-            newest_pid: None,
+            stillness: Stillness::default(),
+            has_shed: None,
             roster: 0,
             over_memory_since: None,
             reported: Vec::new(),
@@ -214,11 +215,13 @@ impl Supervisor<'_> {
     }
 
     fn snapshot(&mut self, now: Moment) {
-        // If no process has been born anywhere, the members on record are all there are.
-        let newest = Procfs::get().ok().and_then(Procfs::last_pid);
-        let nobody_new = std::mem::replace(&mut self.meter.newest_pid, newest) == newest && newest.is_some();
-        let looks = !nobody_new || self.status.is_some();
-        let census = (looks || self.accounts.is_busy()).then(|| self.census());
+        let mut stillness = std::mem::take(&mut self.meter.stillness);
+        if self.status.is_some() || self.accounts.is_busy() {
+            stillness.disturb();
+        }
+        let census = stillness.unless_still(|| self.census());
+        self.meter.stillness = stillness;
+        let is_still = census.is_none();
         if self.meter.check_due == Moment::NEVER && census.is_some() {
             self.account_for(census.as_ref());
         }
@@ -241,7 +244,8 @@ impl Supervisor<'_> {
         if let Err(blind) = self.registration.publish() {
             self.cannot_tell("its record is out of date", blind);
         }
-        if looks {
+        // What starting needed goes at once. What a census needs goes only when none has been called for.
+        if self.meter.has_shed.replace(is_still).is_none_or(|has_shed| is_still && !has_shed) {
             resident::shed_code();
         }
     }

@@ -13,6 +13,7 @@ mod recycling;
 mod relay;
 mod shim;
 mod startable;
+mod stillness;
 
 use std::ffi::OsString;
 
@@ -35,7 +36,7 @@ use crate::sys::clock;
 use crate::sys::signals::Inbox;
 
 /// How often the switch is looked at. `touch` has to take effect within a second.
-const TICK: Span = Span::millis(850);
+const TICK: Span = Span::millis(900);
 /// How long processes that outlive the first are given to follow it before they count as leftovers.
 const STRAGGLING: Span = Span::millis(200);
 /// How long past its grace period another caller's stop is left to finish.
@@ -150,6 +151,7 @@ impl Supervisor<'_> {
             self.registration.refresh(self.dir);
             let nap = self.advance();
             if let Some((signal, sender)) = self.inbox.next(nap) {
+                self.meter.stillness.disturb();
                 self.receive(signal, sender);
             }
         }
