@@ -121,21 +121,24 @@ impl Visitor<'_> for Lossy {
 
 /// Refuses nesting that no program writes on purpose.
 pub fn check_depth(text: &[u8], place: Place) -> Reading<()> {
-    if text.len() <= DEEPEST || memchr::memchr2_iter(b'[', b'{', text).nth(DEEPEST).is_none() {
-        return Ok(());
-    }
-    let (mut depth, mut in_string, mut bytes) = (0usize, false, text.iter());
+    if is_too_deep(text) { Err(Blind::new(place, format!("it is nested more than {DEEPEST} deep"))) } else { Ok(()) }
+}
+
+#[inline]
+pub fn is_too_deep(text: &[u8]) -> bool {
+    text.len() > DEEPEST && memchr::memchr2_iter(b'[', b'{', text).nth(DEEPEST).is_some() && depth(text) > DEEPEST
+}
+
+fn depth(text: &[u8]) -> usize {
+    let (mut depth, mut deepest, mut in_string, mut bytes) = (0usize, 0, false, text.iter());
     while let Some(byte) = bytes.next() {
         match (byte, in_string) {
             (b'\\', true) => _ = bytes.next(),
             (b'"', _) => in_string = !in_string,
-            (b'[' | b'{', false) if depth == DEEPEST => {
-                return Err(Blind::new(place, format!("it is nested more than {DEEPEST} deep")));
-            }
-            (b'[' | b'{', false) => depth += 1,
+            (b'[' | b'{', false) => (depth, deepest) = (depth + 1, deepest.max(depth + 1)),
             (b']' | b'}', false) => depth = depth.saturating_sub(1),
             _ => {}
         }
     }
-    Ok(())
+    deepest
 }

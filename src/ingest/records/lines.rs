@@ -36,10 +36,8 @@ struct Line<'a> {
     unfinished: bool,
 }
 
-impl Line<'_> {
-    fn looks_whole(&self) -> bool {
-        matches!(self.bytes, [b'{', .., b'}']) && balance(self.bytes) == 0
-    }
+fn looks_whole(line: &[u8]) -> bool {
+    matches!(line, [b'{', .., b'}']) && balance(line) == 0
 }
 
 /// Opening braces less closing ones, summed in lanes that compile to vector instructions.
@@ -84,21 +82,26 @@ impl<'a> Scanner<'a> {
         let bytes = chunk.bytes();
         let next_needle = |finder: &Finder, from: usize| finder.find(&bytes[from..]).map_or(usize::MAX, |at| from + at);
         let mut needles: Vec<usize> = self.finders.iter().map(|finder| next_needle(finder, 0)).collect();
-        let (mut tally, mut start, mut number) = (Tally::default(), 0, chunk.first_line);
+        let nearest_of = |needles: &[usize]| needles.iter().copied().min().unwrap_or(0);
+        let (mut tally, mut start, mut nearest) = (Tally::default(), 0, nearest_of(&needles));
         let mut wants_all = fold.wants_all();
 
-        for at in memchr::memchr_iter(b'\n', bytes) {
-            let mut may_matter = needles.is_empty();
-            for (needle, finder) in needles.iter_mut().zip(&self.finders).filter(|(needle, _)| **needle < at) {
-                (*needle, may_matter) = (next_needle(finder, at), true);
+        for (at, number) in memchr::memchr_iter(b'\n', bytes).zip(chunk.first_line..) {
+            let (line, may_matter) = (bytes[std::mem::replace(&mut start, at + 1)..at].trim_ascii_end(), nearest < at);
+            if may_matter {
+                for (needle, finder) in needles.iter_mut().zip(&self.finders).filter(|(needle, _)| **needle < at) {
+                    *needle = next_needle(finder, at);
+                }
+                nearest = nearest_of(&needles);
+            } else if !wants_all && self.pattern.is_none() && looks_whole(line) && !json::is_too_deep(line) {
+                tally.records += 1;
+                continue;
             }
             let (place, unfinished) =
-                (Place { source: self.source, number, unit: "line" }, chunk.unfinished && at + 1 == bytes.len());
+                (Place { source: self.source, number, unit: "line" }, chunk.unfinished && start == bytes.len());
             // Files joined with `cat` keep their byte-order marks.
-            let line = bytes[start..at].strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes[start..at]);
-            let line = Line { bytes: line.trim_ascii_end(), place, may_matter, unfinished };
-            (start, number) = (at + 1, number + 1);
-
+            let line =
+                Line { bytes: line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line), place, may_matter, unfinished };
             if line.bytes.is_empty() {
                 continue;
             }
@@ -108,7 +111,7 @@ impl<'a> Scanner<'a> {
                 None => {
                     let line = Line { bytes: line.bytes.trim_ascii_start(), ..line };
                     json::check_depth(line.bytes, place)?;
-                    !may_matter && !wants_all && line.looks_whole() || read_json(&line, self.reader, fold)
+                    read_json(&line, self.reader, fold)
                 }
             };
             wants_all = wants_all && fold.wants_all();
@@ -151,7 +154,7 @@ fn read_json(line: &Line, reader: &Reader, fold: &mut impl Fold) -> bool {
         return true;
     }
     // This one would have been passed over, and the answer must be the same either way.
-    if !line.may_matter && line.looks_whole() {
+    if !line.may_matter && looks_whole(line.bytes) {
         return true;
     }
     // After a crash, the next record is written straight onto the one that was cut short.

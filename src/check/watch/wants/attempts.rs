@@ -1,8 +1,9 @@
 //! The latest attempt for each item. Memory grows with the queue, never with the log.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{Queue, Wants};
@@ -17,7 +18,8 @@ pub(super) struct Attempts<'a> {
     wants: &'a Wants,
     queue: &'a Queue<'a>,
     calendar: &'a Calendar,
-    rule: IdRule,
+    /// Borrowed, since a copy of a pattern would have to warm up again for each part of the log.
+    rule: Cow<'a, IdRule>,
     /// Where the window starts.
     pub(super) start: Timestamp,
     latest: HashMap<&'a str, Timestamp>,
@@ -43,9 +45,9 @@ impl<'a> Attempts<'a> {
             wants,
             queue,
             calendar,
-            rule: wants.log_id.clone().unwrap_or_else(|| wants.id.plain()),
+            rule: wants.log_id.as_ref().map_or_else(|| Cow::Owned(wants.id.plain()), Cow::Borrowed),
             start,
-            latest: HashMap::new(),
+            latest: HashMap::default(),
             earliest: None,
             doubts: Doubts::default(),
             evidence: Evidence::default(),
