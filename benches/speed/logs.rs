@@ -101,6 +101,12 @@ pub fn sessions(site: &Site, megabytes: usize) -> u64 {
     tokens
 }
 
+/// Adds to one session, as an agent at work does.
+pub fn add_line(site: &Site) {
+    let path = site.path(".claude/projects/-work-0/00000000-0000-4000-8000-000000000000.jsonl");
+    writeln!(File::options().append(true).open(path).unwrap(), r#"{{"type":"user"}}"#).unwrap();
+}
+
 /// Ninety days of journal.
 pub fn journal(site: &Site, entries: usize) {
     for day in 0..90 {

@@ -2,6 +2,7 @@
 //!
 //! It runs in a private PID namespace with a scratch home, and sees only what it starts.
 
+mod floor;
 mod logs;
 mod peers;
 mod site;
@@ -25,6 +26,10 @@ const SECTIONS: [(&str, Section); 8] = [
 ];
 
 fn main() -> ExitCode {
+    if let Ok(files) = std::env::var(floor::FILES) {
+        floor::read_table(&files);
+        return ExitCode::SUCCESS;
+    }
     let (flags, wanted): (Vec<String>, Vec<String>) = std::env::args().skip(1).partition(|word| word.starts_with('-'));
     if let Some(unknown) = wanted.iter().find(|word| SECTIONS.iter().all(|(name, _)| name != word)) {
         eprintln!("there is no section {unknown}; there are: {}", SECTIONS.map(|(name, _)| name).join(", "));

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::floor;
 use crate::logs::{self, WANTS};
 use crate::site::{Site, find, median, until};
 
@@ -64,6 +65,13 @@ pub fn processes(site: &Site) {
     let lists = |said: &str| said.lines().count() == all + 2;
     race(site, "ps", "fleet ps", &[Peer("ps -eww", 4.0, &lists), Peer("busybox ps", 2.0, &lists)], || ());
 
+    let floors = [("ps NAME", "fleet ps needle.py", "cmdline,exe"), ("ps", "fleet ps", "cmdline,exe,stat,.")].map(
+        |(label, ours, files)| {
+            let times = site.time(&[ours, &format!("{}={files} floor", floor::FILES)], 2.0, || ());
+            format!("`{label}` took {:.1} ms, and its system calls alone {:.1}.", times[0], times[1])
+        },
+    );
+
     let ours = format!("fleet mem --pid {tree}");
     let unit = &site.json(&format!("{ours} --json"))["units"][0];
     let pids: Vec<String> = unit["members"].as_array().unwrap().iter().map(|it| it["pid"].to_string()).collect();
@@ -89,6 +97,7 @@ pub fn processes(site: &Site) {
         Peer("timeout 1h flock lock true", 0.67, &str::is_empty),
     ];
     race(site, "run --pool", "fleet run --pool p --max-time 1h true", &peers, || ());
+    println!("\n{}", floors.join("\n"));
 }
 
 pub fn logs(site: &Site) {
@@ -109,7 +118,7 @@ pub fn logs(site: &Site) {
     let (ccusage, forget) =
         ("ccusage claude daily --offline --json", || _ = std::fs::remove_dir_all(site.path(".local")));
     race(site, "budget --logs", ours, &[Peer(ccusage, 2.0, &totals)], forget);
-    race(site, "budget --logs, again", ours, &[Peer(ccusage, 10.0, &totals)], || ());
+    race(site, "budget --logs, again", ours, &[Peer(ccusage, 10.0, &totals)], || logs::add_line(site));
 }
 
 /// The share of a core that these processes use, in per cent, once they have settled.

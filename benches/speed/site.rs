@@ -29,8 +29,10 @@ pub fn median(mut times: Vec<f64>) -> f64 {
 
 /// Found beforehand, so that no command pays for a search of PATH.
 pub fn find(program: &str) -> Option<PathBuf> {
-    if program == "fleet" {
-        return Some(FLEET.into());
+    match program {
+        "fleet" => return Some(FLEET.into()),
+        "floor" => return std::env::current_exe().ok(),
+        _ => {}
     }
     let places = std::env::var_os("PATH")?;
     let places = ["/usr/bin".into()].into_iter().chain(std::env::split_paths(&places));
