@@ -112,6 +112,7 @@ fn jobs(dir: &StateDir) -> Reading<String> {
     for job in &jobs {
         job.supervised.clone().and(job.record.clone()).and(job.history_gap.clone().map_or(Ok(()), Err))?;
     }
+    dir.lists_only_jobs()?;
     dir.fused_names()?.iter().try_for_each(|name| dir.fuse(name).map(drop))?;
     let realm = Procfs::get().map(Procfs::realm).ok();
     let remote = jobs.iter().filter(|job| !job.is_lost() && Some(job.id.supervisor.realm) != realm).count();

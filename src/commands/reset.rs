@@ -67,10 +67,6 @@ fn clear(
     }
     cleared.extend(dir.clear_fuse(name)?.then(|| "its fuse".to_owned()));
     cleared.extend(dir.lift_hold(name)?.then(|| "its hold".to_owned()));
-    if last.is_err() {
-        dir.forget_run(name)?;
-        cleared.push("the damaged record of its last run".to_owned());
-    }
     for mut surveyed in jobs.iter().cloned().map(SurveyedJob::new) {
         let (job, left) = (&mut surveyed.job, surveyed.census.members.len());
         let is_damaged = job.record.is_err() || job.history_gap.is_some();
@@ -78,7 +74,7 @@ fn clear(
             job.supervised == Ok(true) || Procfs::get()?.recheck(job.id.supervisor).is_ok_and(|it| it.is_alive());
         if is_damaged && (is_supervised || left > 0) {
             let cause = Blind::new(format_args!("job {name}"), "its files are damaged, and it is still running");
-            return Err(cause.fix(format!("fleet stop --job {}, then reset it", name.quoted())));
+            return Err(cause.fix(job.repair()));
         } else if is_supervised {
             continue;
         } else if left > 0 {
@@ -92,6 +88,10 @@ fn clear(
             lost::retire(dir, &surveyed, Ending::Loss, &cx.journal())?;
         }
         cleared.push("a lost run".to_owned());
+    }
+    if dir.last_run(name).map_or(true, |run| run.is_some_and(|run| run.rests_on_damage())) {
+        dir.forget_run(name)?;
+        cleared.push("the damaged record of its last run".to_owned());
     }
     let is_configured = cx.config().is_ok_and(|config| config.jobs.iter().any(|section| section.name == name.as_str()));
     Ok(is_barred || is_configured || !jobs.is_empty() || !matches!(last, Ok(None)))

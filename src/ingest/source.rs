@@ -10,7 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use tempfile::SpooledTempFile;
 
-use crate::model::{Blind, Reading};
+use crate::model::{Blind, Bytes, Reading};
 
 const GZIP: &[u8] = b"\x1f\x8b";
 
@@ -110,7 +110,9 @@ fn decode(bytes: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
-/// The whole of a small file, as text.
-pub fn text_of(file: impl Read) -> io::Result<String> {
-    io::read_to_string(decode(file))
+/// The whole of a file that should be small, as text.
+pub fn text_of(file: impl Read, largest: u64) -> io::Result<String> {
+    let mut file = file.take(largest + 1);
+    let text = io::read_to_string(decode(&mut file));
+    if file.limit() == 0 { Err(io::Error::other(format!("it is too large, at over {}", Bytes(largest)))) } else { text }
 }

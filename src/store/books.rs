@@ -1,7 +1,6 @@
 //! A job's accounts: what its agents' logs said, what its helpers declared, and whose sessions are whose.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::fs::MetadataExt;
 
 use jiff::Timestamp;
@@ -30,6 +29,9 @@ pub struct Books {
     /// Sessions that a member and an outsider could each have begun.
     #[serde(default)]
     pub contested: Vec<(Session, Blind)>,
+    /// How much of the file of declarations has been seen. It is never shorter unless it has been cut.
+    #[serde(default)]
+    pub declared_bytes: u64,
     /// Which saved copy was last read or written.
     #[serde(skip)]
     version: Option<(u64, i64)>,
@@ -48,10 +50,11 @@ impl Books {
         }
         let saved = file::read::<Self>(&job.path().join(BOOKS)).unwrap_or_else(|cause| {
             // The logs can be read again, but what was counted from any that are gone cannot.
-            Some(Self { gaps: vec![Blind { fix: None, ..cause }], ..Self::default() })
+            Some(Self { gaps: vec![cause.fix(job.repair())], ..Self::default() })
         });
         let Some(saved) = saved else { return Ok(false) };
         self.ledger.absorb(saved.ledger);
+        self.declared_bytes = self.declared_bytes.max(saved.declared_bytes);
         self.sightings.absorb(saved.sightings);
         self.foreign.extend(saved.foreign);
         saved.contested.into_iter().for_each(|(session, gap)| _ = self.contest(&session, gap));
@@ -117,20 +120,20 @@ pub struct Declared {
 }
 
 impl Declared {
-    pub fn catch_up(&mut self, job: &Job) -> Reading<()> {
-        let (path, mut bytes) = (job.path().join(DECLARED), Vec::new());
-        let read = |mut file: std::fs::File| {
-            let length = file.metadata()?.len();
-            file.seek(SeekFrom::Start(self.offset))?;
-            file.read_to_end(&mut bytes).map(|_| length)
-        };
-        let length = file::present(file::options().read(true).open(&path).and_then(read))
-            .map_err(|error| Blind::io("read", &path, error))?;
+    /// Reads what is new, given that someone has seen `known_bytes` of it.
+    pub fn catch_up(&mut self, job: &Job, known_bytes: u64) -> Reading<()> {
+        let path = job.path().join(DECLARED);
+        let opened = file::options().read(true).open(&path);
+        let bytes = file::present(opened.and_then(|file| file::read_on(&file, self.offset)))
+            .map_err(|error| Blind::io("read", &path, error))?
+            .flatten();
         let damaged = |why| Some(Blind::new(path.display(), why).fix(job.repair()));
+        let length = bytes.as_ref().map_or(0, |bytes| self.offset + bytes.len() as u64);
         // The job's events say whether there should be anything here.
-        if length.unwrap_or(0) < self.offset.max(job.history.has_declared.into()) {
-            self.damage = damaged("it has been emptied");
+        if length < self.offset.max(known_bytes).max(job.history.has_declared.into()) {
+            self.damage = damaged(file::CUT);
         }
+        let bytes = bytes.unwrap_or_default();
         for line in file::lines(&bytes) {
             self.offset += line.len() as u64;
             match file::decode(line) {
@@ -139,8 +142,17 @@ impl Declared {
             }
         }
         // Each line is written whole, so the start of one is the end of the file cut off.
-        let cut = damaged("it is damaged").filter(|_| !bytes.is_empty() && !bytes.ends_with(b"\n"));
+        let cut = damaged(file::DAMAGED).filter(|_| !bytes.is_empty() && !bytes.ends_with(b"\n"));
         self.damage.clone().or(cut).map_or(Ok(()), Err)
+    }
+
+    pub fn bytes_read(&self) -> u64 {
+        self.offset
+    }
+
+    /// What later declarations could hide from a reader who comes after them.
+    pub fn damage(&self) -> Option<&Blind> {
+        self.damage.as_ref()
     }
 
     fn add(&mut self, Declaration { helper, model, tokens, cost_usd }: Declaration) {

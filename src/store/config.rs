@@ -69,11 +69,7 @@ impl Config {
             let fix = format!("chmod o-w {}", words::quoted(&path.to_string_lossy()));
             return Err(Blind::new(path.display(), "anyone may write to it, and it names commands to run").fix(fix));
         }
-        if found.len() > LARGEST {
-            return Err(Blind::new(path.display(), "it is too large to be a config"));
-        }
-        let text = crate::ingest::text_of(std::io::Read::take(file, LARGEST))
-            .map_err(|error| Blind::io("read", &path, error))?;
+        let text = crate::ingest::text_of(file, LARGEST).map_err(|error| Blind::io("read", &path, error))?;
         Ok(Self {
             modified: found.modified().ok().and_then(|time| time.try_into().ok()).unwrap_or_else(Timestamp::now),
             stranger: Some(Uid(found.uid())).filter(|&owner| owner != Uid::ROOT && machine::own_uid() == Uid::ROOT),
@@ -82,8 +78,8 @@ impl Config {
     }
 
     fn parse(path: PathBuf, text: &str) -> Reading<Self> {
-        let line_at =
-            |offset: usize| 1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count();
+        let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+        let line_at = |offset: usize| 1 + line_ends.partition_point(|&end| end < offset);
         let wrong = |offset, why: &str| Blind::new(format_args!("{}:{}", path.display(), line_at(offset)), why);
         let root =
             DeTable::parse(text).map_err(|error| wrong(error.span().map_or(0, |span| span.start), error.message()))?;
@@ -237,14 +233,15 @@ impl Section {
     }
 
     fn unknown(&self, entry: &Entry, command: &Command) -> Usage {
-        let distance = |known: &&str| strsim::damerau_levenshtein(known, &entry.key);
+        let key = &entry.key[..entry.key.floor_char_boundary(100)];
+        let distance = |known: &&str| strsim::damerau_levenshtein(known, key);
         let nearest = command
             .get_arguments()
             .map(key_of)
             .chain(self.name.is_empty().then_some(["job", "watch"]).into_iter().flatten())
             .min_by_key(distance);
         let hint = nearest.filter(|known| distance(known) <= 3).map(|known| format!("; did you mean `{known}`?"));
-        self.wrong(entry.line, format!("unknown key `{}`{}", entry.key, hint.unwrap_or_default()))
+        self.wrong(entry.line, format!("unknown key `{key}`{}", hint.unwrap_or_default()))
     }
 
     /// Puts an error about flags into the words of a config.

@@ -104,8 +104,40 @@ impl StateDir {
     pub(super) fn prepare(&self, inside: impl AsRef<Path>) -> Reading<PathBuf> {
         self.permit_action()?;
         let path = self.path.join(inside);
-        super::file::make_directory(&path).map_err(|error| Blind::io("create", &path, error))?;
+        if !self.has_own(&path)? {
+            super::file::make_directory(&path).map_err(|error| Blind::io("create", &path, error))?;
+        }
         Ok(path)
+    }
+
+    /// Whether a directory inside this one is known to be there. It fails if the way leads through a
+    /// link, beyond which fleet would be writing and pruning someone else's files.
+    pub(super) fn has_own(&self, directory: &Path) -> Reading<bool> {
+        let mut is_there = directory != self.path;
+        for step in directory.ancestors().take_while(|&step| step != self.path) {
+            match step.symlink_metadata() {
+                Ok(found) if found.is_symlink() => {
+                    let fix = format!("rm {}", crate::model::words::quoted(&step.to_string_lossy()));
+                    return Err(Blind::new(step.display(), "it is a link, and fleet writes through none").fix(fix));
+                }
+                found => is_there &= found.is_ok_and(|found| found.is_dir()),
+            }
+        }
+        Ok(is_there)
+    }
+
+    /// Removes all but the `keep` latest files of a directory inside this one.
+    pub(super) fn prune(&self, inside: impl AsRef<Path>, keep: usize) {
+        let directory = self.path.join(inside);
+        if self.has_own(&directory) == Ok(true) {
+            super::file::prune(&directory, keep);
+        }
+    }
+
+    /// Removes a file inside this directory, and says whether there was one.
+    pub(super) fn remove(&self, path: &Path) -> Reading<bool> {
+        path.parent().map(|directory| self.has_own(directory)).transpose()?;
+        super::file::unlink(path).map_err(|error| Blind::io("remove", path, error))
     }
 }
 

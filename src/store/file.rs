@@ -2,9 +2,10 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rustix::fs::{CWD, RenameFlags};
 use serde::de::DeserializeOwned;
@@ -13,6 +14,14 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Blind, Reading};
 
 const FORMAT: u32 = 1;
+pub const DAMAGED: &str = "it is damaged";
+pub const CUT: &str = "it has been cut short";
+/// An append is over within this, even on a machine that is overloaded.
+const LONGEST_WRITE: Duration = Duration::from_secs(2);
+/// Far more than fleet ever writes to one file.
+const LARGEST: u64 = 512 << 20;
+/// Leads the last key of each line: a checksum of all before it, in eight hex digits.
+const SEAL: &[u8; 8] = br#","crc":""#;
 
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
@@ -21,23 +30,37 @@ struct Versioned<T> {
     value: T,
 }
 
-/// One line of JSON, led by the format version.
+/// One line of JSON, led by the format version and closed by a checksum.
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
     let mut line = serde_json::to_vec(&Versioned { format: FORMAT, value }).expect("state has only string keys");
-    line.push(b'\n');
+    line.pop();
+    let checksum = format!("{:08x}\"}}\n", crc32fast::hash(&line));
+    line.extend(SEAL.iter().chain(checksum.as_bytes()));
     line
 }
 
+/// Whether a line has a checksum that it does not match. The first release wrote none.
+fn is_tampered(line: &[u8]) -> bool {
+    let sealed = || {
+        let (rest, digits) = line.trim_ascii_end().strip_suffix(b"\"}")?.split_last_chunk::<8>()?;
+        Some((rest.strip_suffix(SEAL)?, str::from_utf8(digits).ok().and_then(|it| u32::from_str_radix(it, 16).ok())))
+    };
+    sealed().is_some_and(|(content, checksum)| checksum != Some(crc32fast::hash(content)))
+}
+
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, &'static str> {
+    if is_tampered(bytes) {
+        return Err(DAMAGED);
+    }
     // As fleet writes it, the version comes first, and the rest need not be read twice.
     if bytes.starts_with(br#"{"format":1,"#) {
-        return serde_json::from_slice(bytes).map_err(|_| "it is damaged");
+        return serde_json::from_slice(bytes).map_err(|_| DAMAGED);
     }
     match serde_json::from_slice(bytes) {
         Ok(Versioned { format: FORMAT, value }) => Ok(value),
         _ => match serde_json::from_slice::<Versioned<()>>(bytes) {
             Ok(other) if other.format > FORMAT => Err("it was written by a newer fleet"),
-            _ => Err("it is damaged"),
+            _ => Err(DAMAGED),
         },
     }
 }
@@ -62,14 +85,26 @@ pub fn read_bytes(path: &Path) -> Reading<Option<Vec<u8>>> {
 }
 
 pub fn read_from(path: &Path, offset: u64) -> Reading<Option<Vec<u8>>> {
-    let read = |mut file: File| {
-        let mut bytes = Vec::new();
-        if offset > 0 {
-            io::Seek::seek(&mut file, io::SeekFrom::Start(offset))?;
-        }
-        io::Read::read_to_end(&mut file, &mut bytes).map(|_| bytes)
-    };
+    let read = |file: File| Ok(read_on(&file, offset)?.unwrap_or_default());
     present(options().read(true).open(path).and_then(read)).map_err(|error| Blind::io("read", path, error))
+}
+
+/// What a file holds from `offset` on, or nothing if it no longer reaches that far.
+pub fn read_on(file: &File, offset: u64) -> io::Result<Option<Vec<u8>>> {
+    let Some(length) = length_of(file)?.checked_sub(offset) else { return Ok(None) };
+    if length > LARGEST {
+        return Err(io::Error::other("it is too large to be one of fleet's"));
+    }
+    let (mut reader, mut bytes) = (file, Vec::new());
+    bytes.try_reserve_exact(length as usize)?;
+    reader.seek(SeekFrom::Start(offset))?;
+    reader.take(length).read_to_end(&mut bytes).map(|_| Some(bytes))
+}
+
+/// Fails for a pipe or a device, which would swallow what is written to it.
+pub fn length_of(file: &File) -> io::Result<u64> {
+    let found = file.metadata()?;
+    if found.is_file() { Ok(found.len()) } else { Err(io::Error::other("it is not a regular file")) }
 }
 
 pub fn read<T: DeserializeOwned>(path: &Path) -> Reading<Option<T>> {
@@ -110,10 +145,6 @@ pub fn replace(path: &Path, value: &impl Serialize) -> Reading<()> {
 }
 
 /// Removes a file, and says whether there was one.
-pub fn remove(path: &Path) -> Reading<bool> {
-    unlink(path).map_err(|error| Blind::io("remove", path, error))
-}
-
 pub fn unlink(path: &Path) -> io::Result<bool> {
     match present(fs::remove_file(path)) {
         // A read-only mount refuses even to remove what is not there.
@@ -132,7 +163,7 @@ pub fn make_directory(path: &Path) -> io::Result<()> {
 pub fn append(path: &Path, create: bool, value: &impl Serialize) -> Reading<bool> {
     let append = || {
         let mut file = options().read(true).append(true).create(create).open(path)?;
-        let (length, mut last, mut line) = (file.metadata()?.len(), *b"\n", encode(value));
+        let (length, mut last, mut line) = (length_of(&file)?, *b"\n", encode(value));
         if length > 0 {
             file.read_exact_at(&mut last, length - 1)?;
         }
@@ -148,6 +179,21 @@ pub fn append(path: &Path, create: bool, value: &impl Serialize) -> Reading<bool
 pub fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut start = 0;
     memchr::memchr_iter(b'\n', bytes).map(move |end| &bytes[std::mem::replace(&mut start, end + 1)..=end])
+}
+
+/// Whether the last `bytes` of a file end in part of a line that nobody is still writing.
+pub fn ends_cut(path: &Path, bytes: &[u8]) -> bool {
+    match bytes[memchr::memrchr(b'\n', bytes).map_or(0, |end| end + 1)..].trim_ascii() {
+        [] => false,
+        [b'{', ..] => is_at_rest(path),
+        _ => true,
+    }
+}
+
+/// Whether any write to a file must be over by now.
+pub fn is_at_rest(path: &Path) -> bool {
+    let written = path.symlink_metadata().and_then(|file| file.modified());
+    written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LONGEST_WRITE))
 }
 
 /// Removes all but the `keep` most recently written files of a directory.
@@ -169,5 +215,24 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     match rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
         Err(rustix::io::Errno::INVAL) => fs::hard_link(from, to).and_then(|()| fs::remove_file(from)),
         renamed => Ok(renamed?),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn no_flipped_bit_changes_what_a_line_says() {
+        let said = |line: &[u8]| decode::<Value>(line).ok().map(|it| [it["cost_usd"].clone(), it["by"].clone()]);
+        let whole = encode(&json!({"cost_usd": 19.5, "by": "x\",\"crc\":\"00000000\"}"}));
+        assert_eq!(said(&whole).unwrap()[0], 19.5);
+        for bit in 0..whole.len() * 8 {
+            let mut line = whole.clone();
+            line[bit / 8] ^= 1 << (bit % 8);
+            assert!(said(&line).is_none() || said(&line) == said(&whole), "{}", String::from_utf8_lossy(&line));
+        }
     }
 }

@@ -93,7 +93,7 @@ impl StateDir {
 
     /// Says whether there was one.
     pub fn clear_fuse(&self, name: &JobName) -> Reading<bool> {
-        file::remove(&self.name_path("fuses", name))
+        self.remove(&self.name_path("fuses", name))
     }
 
     /// The names that have a fuse.
@@ -116,6 +116,6 @@ impl StateDir {
 
     /// Says whether there was one.
     pub fn lift_hold(&self, name: &JobName) -> Reading<bool> {
-        file::remove(&self.name_path("holds", name))
+        self.remove(&self.name_path("holds", name))
     }
 }

@@ -63,6 +63,8 @@ pub enum Event {
     },
     /// The job is lost, and someone has taken note of that.
     Acknowledged,
+    /// The supervisor found the file shorter than it had been, so events before this one are missing.
+    Cut,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -172,6 +174,7 @@ impl History {
             Event::Declared => self.has_declared = true,
             Event::Bypass { process } => self.bypasses.push(process),
             Event::Acknowledged => self.acknowledged = true,
+            Event::Cut => {}
         }
     }
 

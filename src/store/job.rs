@@ -1,7 +1,7 @@
 //! One job's directory: its record, its events and its heartbeat.
 
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
@@ -36,7 +36,11 @@ struct Beat {
 }
 
 pub(super) fn repair(id: &JobId) -> String {
-    format!("fleet stop --job {0}, then fleet reset {0}", id.name.quoted())
+    repair_of(&id.name)
+}
+
+pub(super) fn repair_of(name: &JobName) -> String {
+    format!("fleet stop --job {0}; fleet reset {0}", name.quoted())
 }
 
 impl Job {
@@ -148,23 +152,24 @@ impl Job {
         file::options().read(true).open(self.path.join(EVENTS)).map(|events| self.read_events(&events)).is_ok()
     }
 
-    fn read_events(&mut self, mut events: &File) {
+    fn read_events(&mut self, events: &File) {
         let path = self.path.join(EVENTS);
-        let mut bytes = Vec::new();
-        let mut damage = (events.seek(SeekFrom::Start(self.events_read)))
-            .and_then(|_| events.take(u64::MAX).read_to_end(&mut bytes))
-            .err()
-            .map(|error| Blind::io("read", &path, error));
+        let (bytes, mut damage) = match file::read_on(events, self.events_read) {
+            Ok(Some(bytes)) => (bytes, None),
+            Ok(None) => (Vec::new(), Some(Blind::new(path.display(), file::CUT))),
+            Err(error) => (Vec::new(), Some(Blind::io("read", &path, error))),
+        };
         for line in file::lines(&bytes) {
             self.events_read += line.len() as u64;
             match file::decode(line) {
+                Ok(Event::Cut) => damage = Some(Blind::new(path.display(), file::CUT)),
                 Ok(event) => self.history.apply(event),
                 Err(_) if line == b"\n" => {}
                 Err(why) => damage = Some(Blind::new(path.display(), why)),
             }
         }
-        if !self.history.registered {
-            damage = damage.or(Some(Blind::new(path.display(), "it is damaged")));
+        if !self.history.registered || file::ends_cut(&path, &bytes) {
+            damage = damage.or(Some(Blind::new(path.display(), file::DAMAGED)));
         }
         if let Some(damage) = damage {
             self.history_gap = Some(damage.fix(self.repair()));
@@ -172,8 +177,8 @@ impl Job {
     }
 
     pub fn last_beat(&self) -> Reading<Option<Moment>> {
-        let beat =
-            file::read(&self.path.join(BEAT)).map_err(|blind| blind.fix("the job's next `fleet beat` repairs it"))?;
+        let repair = |damage: Blind| damage.fix(format!("fleet beat --job {}", self.name().quoted()));
+        let beat = file::read(&self.path.join(BEAT)).map_err(repair)?;
         Ok(beat.map(|Beat { at }| at))
     }
 
@@ -250,6 +255,11 @@ impl Registration {
                 }
             }
             Ok(file) if file.len() == self.job.events_read => {}
+            // What is left may look whole, so those who did not see it before have to be told.
+            Ok(file) if file.len() < self.job.events_read => {
+                self.job.events_read = file.len();
+                _ = self.job.note(Event::Cut);
+            }
             _ => self.job.read_events(&self.events),
         }
     }

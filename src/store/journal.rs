@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Run, StateDir, file};
-use crate::model::{Answer, Blind, Gaps, JobName, Reading, words};
+use crate::model::{Answer, Blind, JobName, Reading, words};
 use crate::sys::{clock, parallel, syslog};
 
 /// Days with any entry, not calendar days: a clock that jumps ahead must not empty the journal.
@@ -16,6 +16,8 @@ const DAYS_KEPT: usize = 90;
 const NAMES_KEPT: usize = 1000;
 /// Of each kind. Most notes are removed when they stop applying; this is for those of dropped watches.
 const NOTES_KEPT: usize = 20_000;
+/// With this many damaged lines, it is the day's file that is damaged.
+const MOST_DAMAGED: usize = 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -112,13 +114,16 @@ impl StateDir {
         let journal = self.prepare("journal")?;
         let first_today = file::append(&journal.join(day_file(entry.time)), true, entry)?;
         if first_today {
-            file::prune(&journal, DAYS_KEPT);
-            file::prune(&self.path().join("runs"), NAMES_KEPT);
-            file::prune(&self.path().join("output"), 2 * NAMES_KEPT);
-            file::prune(&self.path().join("holds"), NOTES_KEPT);
-            file::prune(&self.path().join("fuses"), NOTES_KEPT);
-            let notes = self.path().join("notes");
-            file::names(&notes).iter().flatten().for_each(|kind| file::prune(&notes.join(kind), NOTES_KEPT));
+            let notes = file::names(&self.path().join("notes")).unwrap_or_default();
+            notes.iter().for_each(|kind| self.prune(Path::new("notes").join(kind), NOTES_KEPT));
+            let kinds = [
+                ("journal", DAYS_KEPT),
+                ("runs", NAMES_KEPT),
+                ("output", 2 * NAMES_KEPT),
+                ("holds", NOTES_KEPT),
+                ("fuses", NOTES_KEPT),
+            ];
+            kinds.into_iter().for_each(|(kind, kept)| self.prune(kind, kept));
         }
         Ok(())
     }
@@ -147,19 +152,34 @@ impl StateDir {
 
 impl Place {
     fn read_on(&mut self, path: &Path, wanted: impl Fn(&Entry) -> bool) -> (Vec<Entry>, Vec<Blind>) {
-        let (mut entries, mut gaps) = (Vec::new(), Vec::new());
-        let bytes = gaps.keep(file::read_from(path, self.offset)).flatten().unwrap_or_default();
+        let bytes = match file::read_from(path, self.offset) {
+            Ok(Some(bytes)) => bytes,
+            unread => return (Vec::new(), Vec::from_iter(unread.err())),
+        };
+        let (mut entries, mut damaged) = (Vec::new(), Vec::new());
         for line in file::lines(&bytes) {
             *self = Self { offset: self.offset + line.len() as u64, lines: self.lines + 1 };
             match file::decode::<Entry>(line) {
                 Ok(entry) if wanted(&entry) => entries.push(entry),
-                Err(why) if !line.trim_ascii().is_empty() => {
-                    let repair = format!("sed -i '{}s/.*//' {}", self.lines, words::quoted(&path.to_string_lossy()));
-                    gaps.push(Blind::new(format!("line {} of {}", self.lines, path.display()), why).fix(repair));
+                Err(why) if damaged.len() < MOST_DAMAGED && !line.trim_ascii().is_empty() => {
+                    damaged.push((self.lines, why))
                 }
                 _ => {}
             }
         }
+        damaged.extend(file::ends_cut(path, &bytes).then_some((self.lines + 1, file::CUT)));
+        let quoted = || words::quoted(&path.to_string_lossy());
+        // In another locale, a dot matches no byte that is not part of a character.
+        let blank_out = |(line, why)| {
+            let repair = format!("LC_ALL=C sed -i '{line}s/.*/ /' {}", quoted());
+            Blind::new(format!("line {line} of {}", path.display()), why).fix(repair)
+        };
+        let discard = |why| vec![Blind::new(path.display(), why).fix(format!("mv {0} {0}.damaged", quoted()))];
+        let gaps = match damaged.len() {
+            0 if self.offset == 0 && bytes.is_empty() && file::is_at_rest(path) => discard(file::CUT),
+            MOST_DAMAGED.. => discard(file::DAMAGED),
+            _ => damaged.into_iter().map(blank_out).collect(),
+        };
         (entries, gaps)
     }
 }

@@ -45,7 +45,7 @@ impl<T: Note> Notes<'_, T> {
     pub fn set(&self, key: &str, note: &T) -> Reading<()> {
         file::replace(&self.dir.prepare(self.directory())?.join(key), note)?;
         if T::KEPT < usize::MAX {
-            file::prune(&self.directory(), T::KEPT);
+            self.dir.prune(self.directory(), T::KEPT);
         }
         Ok(())
     }
@@ -62,10 +62,11 @@ impl<T: Note> Notes<'_, T> {
     /// Says whether there was such a note.
     pub fn remove(&self, key: &str) -> Reading<bool> {
         let path = self.directory().join(key);
-        if !matches!(path.try_exists(), Ok(false)) {
-            self.dir.permit_action()?;
+        if matches!(file::present(path.symlink_metadata()), Ok(None)) {
+            return Ok(false);
         }
-        file::remove(&path)
+        self.dir.permit_action()?;
+        self.dir.remove(&path)
     }
 }
 

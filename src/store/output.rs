@@ -1,10 +1,11 @@
 //! Where detached jobs' output goes.
 
-use std::fs::{self, File};
+use std::fs::{self, File, OpenOptions};
+use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use super::StateDir;
+use super::{StateDir, file};
 use crate::model::{Blind, JobName, Reading};
 
 /// A default output file larger than this is set aside when its job next starts.
@@ -17,20 +18,31 @@ impl StateDir {
 
     /// Opens `chosen`, or else the name's default output file, for appending.
     pub fn open_output(&self, name: &JobName, chosen: Option<&Path>) -> Reading<(File, PathBuf)> {
-        let mut options = File::options();
-        options.append(true).create(true).mode(0o600);
         let path = match chosen {
             Some(path) => std::path::absolute(path).map_err(|error| Blind::io("resolve", path, error))?,
             None => {
                 self.prepare("output")?;
-                options.custom_flags(libc::O_NOFOLLOW);
                 let path = self.output_path(name);
-                if fs::metadata(&path).is_ok_and(|file| file.len() > LARGEST) {
+                if path.symlink_metadata().is_ok_and(|file| file.len() > LARGEST) {
                     _ = fs::rename(&path, path.with_extension("log.old"));
                 }
                 path
             }
         };
-        Ok((options.open(&path).map_err(|error| Blind::io("write", &path, error))?, path))
+        let opened = self.open_log(name, &path, |options| options.append(true).create(true).mode(0o600));
+        Ok((opened.map_err(|error| Blind::io("write", &path, error))?, path))
+    }
+
+    pub fn read_output(&self, name: &JobName, path: &Path) -> Reading<File> {
+        self.open_log(name, path, |options| options.read(true)).map_err(|error| Blind::io("read", path, error))
+    }
+
+    /// A file that the user chose may be anything. Fleet's own must be a regular one.
+    fn open_log(&self, name: &JobName, path: &Path, how: fn(&mut OpenOptions) -> &mut OpenOptions) -> io::Result<File> {
+        if path != self.output_path(name) {
+            return how(&mut File::options()).open(path);
+        }
+        let log = how(&mut file::options()).open(path)?;
+        file::length_of(&log).map(|_| log)
     }
 }

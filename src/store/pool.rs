@@ -49,12 +49,17 @@ pub struct SubAgent {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Slot(PathBuf);
+pub struct Slot {
+    path: PathBuf,
+    pool: PoolName,
+}
 
 /// What a slot's file says.
 pub struct Sighting {
     pub locked: bool,
     pub holder: Option<Holder>,
+    /// Whether the file is there and says nothing: it has only just been made, or has been emptied.
+    pub is_blank: bool,
 }
 
 /// A locked slot.
@@ -81,19 +86,19 @@ impl StateDir {
     }
 }
 
-impl Pool {
-    fn repair(&self) -> String {
-        format!("fleet pool set {} SIZE", self.name.quoted())
-    }
+fn repair(pool: &PoolName) -> String {
+    format!("fleet pool set {} SIZE", pool.quoted())
+}
 
+impl Pool {
     /// Its terms, if it has been declared.
     pub fn declared(&self) -> Reading<Option<Terms>> {
-        file::read(&self.path.join("pool.json")).map_err(|blind| blind.fix(self.repair()))
+        file::read(&self.path.join("pool.json")).map_err(|blind| blind.fix(repair(&self.name)))
     }
 
     pub fn terms(&self) -> Reading<Terms> {
         self.declared()?.ok_or_else(|| {
-            Blind::new(format_args!("pool {}", self.name), "it has not been declared").fix(self.repair())
+            Blind::new(format_args!("pool {}", self.name), "it has not been declared").fix(repair(&self.name))
         })
     }
 
@@ -104,17 +109,23 @@ impl Pool {
     }
 
     pub fn slot(&self, number: u64) -> Slot {
-        Slot(self.path.join("slots").join(number.to_string()))
+        self.slot_at(self.path.join("slots").join(number.to_string()))
+    }
+
+    fn slot_at(&self, path: PathBuf) -> Slot {
+        Slot { path, pool: self.name.clone() }
     }
 
     /// Every slot that has ever been used. None is ever removed, which would admit a second holder.
     pub fn slots(&self) -> Reading<Vec<Slot>> {
-        Ok(file::names(&self.path.join("slots"))?.iter().map(|name| Slot(self.path.join("slots").join(name))).collect())
+        let slots = self.path.join("slots");
+        self.dir.has_own(&slots)?;
+        Ok(file::names(&slots)?.iter().map(|name| self.slot_at(slots.join(name))).collect())
     }
 
     /// The slot that `lender` can lend.
     pub fn loan(&self, lender: &JobId) -> Slot {
-        Slot(self.dir.job_path(lender).join(format!("loan-{}", self.name.file_name())))
+        self.slot_at(self.dir.job_path(lender).join(format!("loan-{}", self.name.file_name())))
     }
 
     fn ticket_path(&self, Ticket { at, job }: &Ticket) -> PathBuf {
@@ -123,11 +134,12 @@ impl Pool {
 
     pub fn enqueue(&self, ticket: &Ticket) -> Reading<()> {
         let path = self.ticket_path(ticket);
+        self.dir.prepare(self.path.join("queue"))?;
         file::options().write(true).create(true).open(&path).map(drop).map_err(|error| Blind::io("write", &path, error))
     }
 
     pub fn dequeue(&self, ticket: &Ticket) {
-        _ = fs::remove_file(self.ticket_path(ticket));
+        _ = self.dir.remove(&self.ticket_path(ticket));
     }
 
     /// The tickets in order. Their jobs may have died since.
@@ -164,48 +176,48 @@ pub fn is_shim_directory(path: &Path) -> bool {
 }
 
 impl Slot {
-    fn holder_in(&self, file: &File) -> Reading<Option<Holder>> {
+    pub fn damage(&self, why: &str) -> Blind {
+        Blind::new(self.path.display(), why).fix(repair(&self.pool))
+    }
+
+    /// Nothing, if the file is empty.
+    fn occupancy_in(&self, file: &File) -> Reading<Option<Occupancy>> {
         let mut bytes = [0; SLOT_LENGTH];
-        let length = file.read_at(&mut bytes, 0).map_err(|error| Blind::io("read", &self.0, error))?;
-        let holder = (length > 0).then(|| file::decode::<Occupancy>(&bytes[..length])).transpose();
-        holder
-            .map(|it| it.and_then(|it| it.holder))
-            .map_err(|why| Blind::new(self.0.display(), why).fix("set the pool's size again with `fleet pool set`"))
+        let length = file.read_at(&mut bytes, 0).map_err(|error| Blind::io("read", &self.path, error))?;
+        (length > 0).then(|| file::decode(&bytes[..length])).transpose().map_err(|why| self.damage(why))
     }
 
     pub fn look(&self) -> Reading<Sighting> {
-        let unreadable = |error| Blind::io("read", &self.0, error);
-        let Some(file) = file::present(file::options().read(true).open(&self.0)).map_err(unreadable)? else {
-            return Ok(Sighting { locked: false, holder: None });
+        let unreadable = |error| Blind::io("read", &self.path, error);
+        let Some(file) = file::present(file::options().read(true).open(&self.path)).map_err(unreadable)? else {
+            return Ok(Sighting { locked: false, holder: None, is_blank: false });
         };
-        let (holder, locked) = (self.holder_in(&file), lock::is_held(&file).map_err(unreadable)?);
+        let (said, locked) = (self.occupancy_in(&file), lock::is_held(&file).map_err(unreadable)?);
         // Whoever has the lock may be in the middle of writing.
-        Ok(Sighting {
-            locked,
-            holder: if locked { holder.unwrap_or(None) } else { holder.or_else(|_| self.holder_in(&file))? },
-        })
+        let said = if locked { said.unwrap_or(None) } else { said.or_else(|_| self.occupancy_in(&file))? };
+        Ok(Sighting { locked, is_blank: said.is_none(), holder: said.and_then(|it| it.holder) })
     }
 
     /// Locks it, unless someone else has.
     pub fn grip(&self) -> Reading<Option<Grip>> {
         let grip = || {
-            let file = file::options().read(true).write(true).create(true).open(&self.0)?;
+            let file = file::options().read(true).write(true).create(true).open(&self.path)?;
             Ok::<_, std::io::Error>(lock::try_take(&file)?.then(|| Grip { slot: self.clone(), file }))
         };
-        grip().map_err(|error| Blind::io("lock", &self.0, error))
+        grip().map_err(|error| Blind::io("lock", &self.path, error))
     }
 }
 
 impl Grip {
     pub fn holder(&self) -> Reading<Option<Holder>> {
-        self.slot.holder_in(&self.file)
+        Ok(self.slot.occupancy_in(&self.file)?.and_then(|it| it.holder))
     }
 
     /// One write of one fixed length, so that no death leaves half of it.
     pub fn set(&self, holder: Option<&Holder>) -> Reading<()> {
         let mut line = file::encode(&Occupancy { holder: holder.cloned() });
         line.resize(SLOT_LENGTH, b' ');
-        self.file.write_all_at(&line, 0).map_err(|error| Blind::io("write", &self.slot.0, error))
+        self.file.write_all_at(&line, 0).map_err(|error| Blind::io("write", &self.slot.path, error))
     }
 }
 

@@ -13,13 +13,31 @@ impl StateDir {
 
     /// Every job's id, oldest first, so that a job comes before those nested in it.
     pub fn job_ids(&self) -> Reading<Vec<JobId>> {
-        let jobs = self.path().join("jobs");
-        let parse = |name: String| {
-            name.parse().map_err(|_| Blind::new(jobs.join(name).display(), "it is not a job").fix("move it elsewhere"))
-        };
-        let mut ids = file::names(&jobs)?.into_iter().map(parse).collect::<Reading<Vec<JobId>>>()?;
+        let mut ids: Vec<JobId> = self.listing()?.into_iter().flatten().collect();
         ids.sort_unstable();
         Ok(ids)
+    }
+
+    /// Fails if anything but jobs is listed. That hides no job, so it keeps none from being paused or stopped.
+    pub fn lists_only_jobs(&self) -> Reading<()> {
+        let Some(stray) = self.listing()?.into_iter().find_map(Result::err) else { return Ok(()) };
+        Err(Blind::new(stray.display(), "it is not a job").fix("move it elsewhere"))
+    }
+
+    fn listing(&self) -> Reading<Vec<Result<JobId, PathBuf>>> {
+        let jobs = self.path().join("jobs");
+        let list = || {
+            let mut listed = Vec::new();
+            for entry in jobs.read_dir()? {
+                let (entry, is_link) =
+                    entry.map(|it| (it.file_name(), it.file_type().is_ok_and(|it| it.is_symlink())))?;
+                let name = entry.to_string_lossy();
+                let id = || name.parse().ok().filter(|_| !is_link).ok_or_else(|| jobs.join(&entry));
+                listed.extend((!name.starts_with('.')).then(id));
+            }
+            Ok(listed)
+        };
+        Ok(file::present(list()).map_err(|error| Blind::io("list", &jobs, error))?.unwrap_or_default())
     }
 
     pub fn job(&self, id: &JobId) -> Option<Job> {

@@ -51,6 +51,12 @@ pub struct Totals {
 }
 
 impl Run {
+    /// Whether its totals were made from files that had been damaged.
+    pub fn rests_on_damage(&self) -> bool {
+        let repair = Some(super::job::repair_of(&self.name));
+        self.totals.spend.gaps.iter().any(|gap| gap.fix == repair)
+    }
+
     /// How it ended, in a word or two.
     pub fn outcome(&self) -> String {
         match (self.ending, self.exit_code) {
@@ -86,7 +92,7 @@ impl StateDir {
     }
 
     pub fn forget_run(&self, name: &JobName) -> Reading<bool> {
-        file::remove(&self.run_path(name))
+        self.remove(&self.run_path(name))
     }
 
     /// The names that have run before.

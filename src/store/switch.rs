@@ -146,9 +146,13 @@ impl Switch {
         Imprint(self.paths().map(of).collect())
     }
 
+    fn is_in_place(&self) -> Reading<()> {
+        self.path.parent().map_or(Ok(()), |directory| self.dir.has_own(directory).map(drop))
+    }
+
     /// Does something to every one of its files, whatever came of the others.
     fn each(&self, change: impl Fn(&Path) -> Result<(), Unwritten>) -> Result<(), Unwritten> {
-        self.dir.permit_action().map_err(Unwritten::Failed)?;
+        self.dir.permit_action().and(self.is_in_place()).map_err(Unwritten::Failed)?;
         self.paths().map(change).collect::<Vec<_>>().into_iter().collect()
     }
 
@@ -250,6 +254,6 @@ impl Switch {
             _ = if cleared { fs::remove_file(&aside) } else { fs::rename(&aside, path) };
             cleared
         };
-        self.paths().filter(clear).count() > 0
+        self.is_in_place().is_ok() && self.paths().filter(clear).count() > 0
     }
 }

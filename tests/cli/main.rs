@@ -5,6 +5,7 @@ mod attribution;
 mod budget;
 mod button;
 mod config;
+mod damage;
 mod ensure;
 mod faults;
 mod gate;

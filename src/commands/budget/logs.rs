@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::commands::Context;
 use crate::commands::shared::{CeilingArgs, RunRow, RunState};
 use crate::ingest::usage::{self, Charge, Homes, Ledger, Prices};
-use crate::model::{Blind, Bounds, Ceilings, Count, Means, Positive, Reading, Span, Usage, words};
+use crate::model::{Blind, Bounds, Ceilings, Count, Gaps, Means, Positive, Reading, Span, Usage, words};
 use crate::store::{self, Note, Notes, StateDir, Totals};
 use crate::sys::{clock, parallel};
 
@@ -26,8 +26,8 @@ impl Note for Read {
     const KEPT: usize = 40;
 }
 
-/// A ledger in two notes: the whole, and the logs that have changed since that was written. The
-/// logs are the record, so without either note they are only read again.
+/// A ledger in two notes: the whole, and the logs that have changed since that was written.
+/// Without either note the logs are read again, but what was counted from deleted ones is lost.
 struct Saved<'a> {
     notes: Notes<'a, Read>,
     whole: String,
@@ -40,11 +40,13 @@ impl<'a> Saved<'a> {
         Self { notes: dir.notes(), changes: format!("{whole}-changes"), whole }
     }
 
-    fn load(&self) -> Ledger {
-        let [mut whole, changes] =
-            [&self.whole, &self.changes].map(|key| self.notes.get(key).ok().flatten().unwrap_or_default().ledger);
+    /// What can be read of it, and why the rest cannot.
+    fn load(&self) -> (Ledger, Vec<Blind>) {
+        let mut damage = Vec::new();
+        let [mut whole, changes] = [&self.whole, &self.changes]
+            .map(|key| damage.keep(self.notes.get(key)).flatten().unwrap_or_default().ledger);
         whole.apply(changes);
-        whole
+        (whole, damage)
     }
 
     fn save(&self, mut ledger: Ledger) -> Reading<()> {
@@ -73,7 +75,7 @@ pub(super) fn total(
         since.map_or(Timestamp::MIN, |since| Timestamp::now().checked_sub(since.get().0).unwrap_or(Timestamp::MIN));
 
     let saved = cx.dir().ok().map(|dir| Saved::of(dir, &places));
-    let (mut ledger, (prices, (logs, unseen))) = parallel::both(
+    let ((mut ledger, damage), (prices, (logs, unseen))) = parallel::both(
         || saved.as_ref().map(Saved::load).unwrap_or_default(),
         || (Prices::load(own_prices), usage::all_logs(&places, start)),
     );
@@ -86,8 +88,8 @@ pub(super) fn total(
         has_news |= ledger.catch_up(Timestamp::MIN);
     }
     let mut spend = ledger.total(&prices, |_| Some(Charge { means: Means::Logs, during: start..Timestamp::MAX }));
-    spend.gaps.extend(unseen);
-    _ = saved.filter(|_| has_news).map(|saved| saved.save(ledger));
+    _ = saved.filter(|_| has_news && damage.is_empty()).map(|saved| saved.save(ledger));
+    spend.gaps.extend(unseen.into_iter().chain(damage));
 
     if spend.parts.is_empty() {
         match usage::all_logs(&places, Timestamp::MIN).0.is_empty() {

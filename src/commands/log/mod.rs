@@ -152,8 +152,8 @@ fn job_output(name: &JobName, cx: &Context) -> anyhow::Result<Report<Body>> {
         Some(path) => path.into(),
         None => dir.last_run(name)?.and_then(|run| run.output).map_or_else(|| dir.output_path(name), Into::into),
     };
-    let file = File::open(&path)
-        .map_err(|error| Blind::io("read", &path, error).fix("only a job run with --detach has its output kept"))?;
+    let file =
+        dir.read_output(name, &path).map_err(|cause| cause.fix("only a job run with --detach has its output kept"))?;
     let path = path.display().to_string();
     Ok(Report::new(
         Verdict::Listed,

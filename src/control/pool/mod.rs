@@ -59,6 +59,7 @@ fn occupant(pool: &Pool, slot: &Slot) -> Reading<Option<Taken>> {
     let keeper = match &sighting.holder {
         holder if sighting.locked => Some(holder.as_ref().map(|holder| holder.job.supervisor)),
         Some(holder) => keeper_of(pool, holder),
+        None if sighting.is_blank && !unseated(pool)?.is_empty() => return Err(slot.damage("it has been emptied")),
         None => None,
     };
     Ok(keeper.map(|keeper| Taken { holder: sighting.holder, keeper }))
@@ -69,10 +70,29 @@ pub fn taken(pool: &Pool) -> Reading<Vec<Taken>> {
     pool.slots()?.iter().filter_map(|slot| occupant(pool, slot).transpose()).collect()
 }
 
-/// Frees the slots whose files are damaged, and says how many there were.
-pub fn repair(pool: &Pool) -> Reading<usize> {
-    let damaged: Vec<Slot> = pool.slots()?.into_iter().filter(|slot| slot.look().is_err()).collect();
-    damaged.iter().try_for_each(|slot| slot.grip()?.map_or(Ok(()), |grip| grip.set(None))).map(|()| damaged.len())
+/// Its own slots, and those that `jobs` could lend.
+fn slots_and_loans(pool: &Pool, jobs: &[Job]) -> Reading<Vec<Slot>> {
+    Ok(pool.slots()?.into_iter().chain(jobs.iter().map(|job| pool.loan(&job.id))).collect())
+}
+
+/// The lost jobs that are running on a slot whose file no longer names them.
+fn unseated(pool: &Pool) -> Reading<Vec<Holder>> {
+    let jobs = pool.dir.jobs()?;
+    let named: Vec<Holder> = slots_and_loans(pool, &jobs)?.iter().filter_map(|slot| slot.look().ok()?.holder).collect();
+    let has_slot = |job: &&Job| job.is_lost() && job.record.as_ref().is_ok_and(|it| it.slots.contains(&pool.name));
+    let holders = jobs.iter().filter(has_slot).map(|job| Holder { job: job.id.clone(), subagent: None });
+    Ok(holders.filter(|holder| !named.contains(holder) && keeper_of(pool, holder).is_some()).collect())
+}
+
+/// Gives each slot whose file is damaged back to a lost job that had one, or else frees it.
+pub fn repair(pool: &Pool) -> Reading<()> {
+    let is_damaged = |slot: &&Slot| !slot.look().is_ok_and(|it| it.locked || !it.is_blank);
+    for slot in slots_and_loans(pool, &pool.dir.jobs()?)?.iter().filter(is_damaged) {
+        if let Some(grip) = slot.grip()? {
+            grip.set(unseated(pool)?.first())?;
+        }
+    }
+    Ok(())
 }
 
 fn seize(pool: &Pool, slot: &Slot, holder: &Holder) -> Reading<Option<Grip>> {

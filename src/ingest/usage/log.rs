@@ -10,8 +10,10 @@ use jiff::Timestamp;
 use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
+use super::unpacked::Unpacked;
 use super::{Agent, Session, claude, codex, gemini, open_regular};
-use crate::ingest::chunks::{Chunk, Chunks, Failure};
+use crate::ingest::chunks::{Chunk, Chunks, Failure, LONGEST_LINE};
+use crate::ingest::source::Stream;
 use crate::model::hash;
 
 /// What a log says about itself.
@@ -133,14 +135,14 @@ impl Log {
     /// A log's header, from no more than its first lines.
     pub fn peek(agent: Agent, path: &Path) -> io::Result<Header> {
         let mut log = Self::new(agent, path);
-        if is_document(path) {
-            log.catch_up(path)?;
+        if Form::of(path) != Form::Lines {
+            return log.catch_up(path).map(|()| log.header);
         }
-        for line in BufReader::new(open_regular(path)?).split(b'\n').take(50) {
+        for line in BufReader::new(open_regular(path)?).take(LONGEST_LINE as u64).split(b'\n').take(50) {
+            _ = log.take_line(&line?);
             if log.knows_itself() {
                 break;
             }
-            _ = log.take_line(&line?);
         }
         Ok(log.header)
     }
@@ -169,18 +171,31 @@ impl Log {
         let mut file = open_regular(path)?;
         let found = file.metadata()?;
         let is_same = found.ino() == self.cursor.inode
+            && Form::of(path) != Form::Compressed
             && tail(&file, self.cursor.offset).is_ok_and(|tail| tail == self.cursor.tail);
         if !is_same {
             (self.cursor, self.damaged) = (Cursor::default(), 0);
             self.codex.rewind();
         }
-        if is_document(path) {
-            let mut document = Vec::new();
-            file.read_to_end(&mut document)?;
-            self.damaged = u64::from(self.take_line(&document).is_err());
-            self.cursor.offset = document.len() as u64;
-        } else {
-            while self.read_lines(&mut file)? {}
+        match Form::of(path) {
+            Form::Lines => {
+                file.seek(SeekFrom::Start(self.cursor.offset))?;
+                while self.read_lines(Box::new(&file))? {
+                    file.seek(SeekFrom::Start(self.cursor.offset))?;
+                    self.cursor.offset += BufReader::new(&file).skip_until(b'\n')? as u64;
+                    file.seek(SeekFrom::Start(self.cursor.offset))?;
+                }
+            }
+            Form::Compressed => {
+                self.read_lines(Box::new(Unpacked::new(&file, found.len())))?;
+                self.cursor.offset = found.len();
+            }
+            Form::Document => {
+                let mut document = Vec::new();
+                (&file).take(LONGEST_LINE as u64).read_to_end(&mut document)?;
+                self.damaged = u64::from(self.take_line(&document).is_err());
+                self.cursor.offset = document.len() as u64;
+            }
         }
         let tail = tail(&file, self.cursor.offset)?;
         self.cursor =
@@ -189,15 +204,14 @@ impl Log {
     }
 
     /// Reads to the end, or to a line too long to read; in which case, says that there is more.
-    fn read_lines(&mut self, file: &mut File) -> io::Result<bool> {
+    fn read_lines(&mut self, stream: Stream) -> io::Result<bool> {
         let needles: &[&str] = match self.agent {
             Agent::Claude => claude::NEEDLES,
             Agent::Codex => codex::NEEDLES,
             Agent::Gemini => gemini::NEEDLES,
         };
         let finders: Vec<Finder> = needles.iter().map(Finder::new).collect();
-        file.seek(SeekFrom::Start(self.cursor.offset))?;
-        let mut chunks = Chunks::new(Box::new(file.try_clone()?));
+        let mut chunks = Chunks::new(stream);
         Chunk::with_spare(|chunk| {
             loop {
                 match chunks.fill(chunk) {
@@ -205,8 +219,6 @@ impl Log {
                     Ok(false) => return Ok(false),
                     Err(Failure::Io(error)) => return Err(error),
                     Err(Failure::LongLine(_)) => {
-                        file.seek(SeekFrom::Start(self.cursor.offset))?;
-                        self.cursor.offset += BufReader::new(&*file).skip_until(b'\n')? as u64;
                         self.damaged += 1;
                         return Ok(true);
                     }
@@ -256,9 +268,23 @@ impl Log {
     }
 }
 
-/// Older Gemini versions rewrite one JSON document, rather than append lines.
-fn is_document(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "json")
+#[derive(PartialEq)]
+enum Form {
+    Lines,
+    /// Codex compresses a log after a week unused.
+    Compressed,
+    /// Older Gemini versions rewrite one JSON document, rather than append lines.
+    Document,
+}
+
+impl Form {
+    fn of(path: &Path) -> Self {
+        match path.extension().and_then(|extension| extension.to_str()) {
+            Some("zst") => Self::Compressed,
+            Some("json") => Self::Document,
+            _ => Self::Lines,
+        }
+    }
 }
 
 fn modified(file: &std::fs::Metadata) -> i64 {

@@ -12,6 +12,7 @@ mod log;
 mod places;
 mod prices;
 mod regular;
+mod unpacked;
 
 use serde::{Deserialize, Serialize};
 

@@ -70,6 +70,7 @@ impl Agent {
         let in_chats = path.ancestors().skip(1).take(2).any(|above| above.ends_with("chats"));
         match name.rsplit_once('.')?.1 {
             "jsonl" if name.starts_with("rollout-") => Some(Self::Codex),
+            "zst" if name.starts_with("rollout-") && name.ends_with(".jsonl.zst") => Some(Self::Codex),
             "jsonl" | "json" if in_chats => Some(Self::Gemini),
             "jsonl" if name != "journal.jsonl" && name != "history.jsonl" => Some(Self::Claude),
             _ => None,
@@ -142,12 +143,8 @@ impl Shelf {
         let is_recent =
             |path: &Path| since == Timestamp::MIN || !path.metadata().is_ok_and(|file| !is_written_since(&file, since));
         let mut files = self.new_files(directory, depth);
-        // Codex compresses a log after a week unused.
-        for packed in files.extract_if(.., |path| path.to_string_lossy().ends_with(".jsonl.zst")) {
-            let gap = Blind::new(packed.display(), "it is compressed")
-                .fix("expand it with zstd -dk, or ask with a shorter --since");
-            self.gaps.extend((is_recent(&packed) && !packed.with_extension("").exists()).then_some(gap));
-        }
+        // Codex expands a compressed log to resume it, and may leave the older form beside it.
+        files.retain(|path| path.extension().is_none_or(|it| it != "zst") || !path.with_extension("").exists());
         files
             .into_iter()
             .filter_map(|path| Some((Agent::of_log(&path)?, path)))

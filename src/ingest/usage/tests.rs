@@ -248,6 +248,32 @@ fn codex_repeats_are_skipped_and_a_resumed_total_is_not_summed() {
 }
 
 #[test]
+fn a_compressed_codex_log_counts_once_and_a_damaged_one_is_a_gap() {
+    let pack = |text: &[u8]| ruzstd::encoding::compress_to_vec(text, ruzstd::encoding::CompressionLevel::Fastest);
+    let lines = thread(json!({"id": "p"}), &[count(1, [1000, 400, 100], [1000, 400, 100])]);
+    let mut logs = Logs::new().with("rollout-p.jsonl", &lines);
+    let (plain, packed) = (logs.path("rollout-p.jsonl"), logs.path("rollout-p.jsonl.zst"));
+    let text = std::fs::read(&plain).unwrap();
+    let frames = [pack(&text[..text.len() - 30]), pack(&text[text.len() - 30..])].concat();
+    std::fs::write(&packed, &frames).unwrap();
+    assert_eq!(counts(&logs.total()), (600, 100));
+
+    std::fs::remove_file(plain).unwrap();
+    for ledger in [logs.ledger.clone(), Ledger::default()] {
+        logs.ledger = ledger;
+        let spend = logs.total();
+        assert_eq!((counts(&spend), spend.gaps), ((600, 100), Vec::new()));
+    }
+    let mut flipped = frames.clone();
+    *flipped.last_mut().unwrap() ^= 1;
+    for damaged in [&frames[..frames.len() - 9], &flipped, &pack(&vec![b' '; 4 << 20])] {
+        std::fs::write(&packed, damaged).unwrap();
+        logs.ledger = Ledger::default();
+        assert_eq!(logs.total().gaps.len(), 1);
+    }
+}
+
+#[test]
 fn codex_records_take_over_from_totals_and_include_compaction() {
     let record = |thread, id, usage| {
         event(2, "token_usage_record", json!({"thread_id": thread, "response_id": id, "usage": used(usage)}))

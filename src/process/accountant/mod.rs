@@ -147,8 +147,19 @@ impl Accountant {
             }
             self.accept(session, means);
         }
-        self.gaps.extend(self.declared.catch_up(job).err());
+        self.take_declarations(job);
         self.count(&mut Subject::Job(&dir, job), census)
+    }
+
+    fn take_declarations(&mut self, job: &Job) {
+        let read = self.declared.catch_up(job, self.books.declared_bytes);
+        match self.declared.damage().cloned() {
+            Some(damage) => self.remember(damage),
+            None => self.gaps.extend(read.err()),
+        }
+        if self.declared.bytes_read() > self.books.declared_bytes {
+            (self.books.declared_bytes, self.unsaved) = (self.declared.bytes_read(), true);
+        }
     }
 
     fn count(&mut self, subject: &mut Subject, census: Option<&Census>) -> Spend {

@@ -2,6 +2,5 @@
 //! An answer may be true, a failure or "could not tell", and never falsely reassuring.
 
 mod calls;
-mod damage;
-mod scene;
+pub mod scene;
 mod soak;
