@@ -7,6 +7,8 @@ mod check;
 mod cli;
 mod commands;
 mod control;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod ingest;
 mod model;
 mod output;

@@ -9,7 +9,7 @@ use crate::sys::role::Role;
 use crate::sys::table::{Source, Stat, State, Traits, Unread};
 
 impl Stat {
-    fn parse(realm: Realm, pid: Pid, line: &[u8]) -> Option<Self> {
+    pub(crate) fn parse(realm: Realm, pid: Pid, line: &[u8]) -> Option<Self> {
         // The name may hold anything, brackets and spaces included, but nothing after it does.
         let (open, close) = (memchr::memchr(b'(', line)?, memchr::memrchr(b')', line)?);
         let mut fields = [&b""[..]; 39];
