@@ -22,6 +22,9 @@ _fleet() {
             fleet,budget)
                 cmd="fleet__subcmd__budget"
                 ;;
+            fleet,completions)
+                cmd="fleet__subcmd__completions"
+                ;;
             fleet,doctor)
                 cmd="fleet__subcmd__doctor"
                 ;;
@@ -104,7 +107,7 @@ _fleet() {
 
     case "${cmd}" in
         fleet)
-            opts="-q -h -V --json --format --quiet --color --reveal --dir --config --help --version status ps mem pause resume budget stalled run stop recycle ensure wait gate beat spend pool hook drill doctor units note log reset"
+            opts="-q -h -V --json --format --quiet --color --reveal --dir --config --help --version pause resume ps stalled mem budget run stop wait ensure recycle reset pool status log drill gate beat spend note doctor hook units completions"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -243,6 +246,36 @@ _fleet() {
                     return 0
                     ;;
                 --max-helpers)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        fleet__subcmd__completions)
+            opts="-q -h --json --format --quiet --color --reveal --dir --config --help bash elvish fish powershell zsh"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "text json prometheus nagios" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -38,95 +38,30 @@ complete -c fleet -n "__fish_fleet_needs_command" -s q -l quiet -d 'Print only p
 complete -c fleet -n "__fish_fleet_needs_command" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_needs_command" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_needs_command" -s V -l version -d 'Print version'
-complete -c fleet -n "__fish_fleet_needs_command" -f -a "status" -d 'Is all well? Every check, on one screen'
-complete -c fleet -n "__fish_fleet_needs_command" -f -a "ps" -d 'Is it running?'
-complete -c fleet -n "__fish_fleet_needs_command" -f -a "mem" -d 'Is each job or application within its memory limit?'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "pause" -d 'Freeze every job, and let nothing start'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "resume" -d 'Let paused jobs go on'
-complete -c fleet -n "__fish_fleet_needs_command" -f -a "budget" -d 'Is each run, helpers included, within its ceilings?'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "ps" -d 'Is it running?'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "stalled" -d 'Is all work moving?'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "mem" -d 'Is each job or application within its memory limit?'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "budget" -d 'Is each run, helpers included, within its ceilings?'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "run" -d 'Run a command as a job that owns everything it starts'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "stop" -d 'End it, all of it'
-complete -c fleet -n "__fish_fleet_needs_command" -f -a "recycle" -d 'Replace it with an identical fresh one'
-complete -c fleet -n "__fish_fleet_needs_command" -f -a "ensure" -d 'Start it if it is certainly not running; never kills'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "wait" -d 'Block until it has ended'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "ensure" -d 'Start it if it is certainly not running; never kills'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "recycle" -d 'Replace it with an identical fresh one'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "reset" -d 'Clear a name\'s restart fuse, its hold after a stop, or its loss'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "pool" -d 'Cap how many jobs run at once, and show who holds and who waits'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "status" -d 'Is all well? Every check, on one screen'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "log" -d 'Show what every action did'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "drill" -d 'Press the stop button for real, and put everything back'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "gate" -d 'May work start?'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "beat" -d 'Say, from inside a job, that it is making progress'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "spend" -d 'Declare, from inside a job, tokens or dollars that no agent\'s log shows'
-complete -c fleet -n "__fish_fleet_needs_command" -f -a "pool" -d 'Cap how many jobs run at once, and show who holds and who waits'
-complete -c fleet -n "__fish_fleet_needs_command" -f -a "hook" -d 'Put Claude Code and its sub-agents under the job they run in'
-complete -c fleet -n "__fish_fleet_needs_command" -f -a "drill" -d 'Press the stop button for real, and put everything back'
-complete -c fleet -n "__fish_fleet_needs_command" -f -a "doctor" -d 'Can fleet see and act from here?'
-complete -c fleet -n "__fish_fleet_needs_command" -f -a "units" -d 'Write systemd units for the stop button and the scheduled checks'
 complete -c fleet -n "__fish_fleet_needs_command" -f -a "note" -d 'Record a decision in the journal'
-complete -c fleet -n "__fish_fleet_needs_command" -f -a "log" -d 'Show what every action did'
-complete -c fleet -n "__fish_fleet_needs_command" -f -a "reset" -d 'Clear a name\'s restart fuse, its hold after a stop, or its loss'
-complete -c fleet -n "__fish_fleet_using_subcommand status" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''
-prometheus\t''
-nagios\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand status" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
-always\t''
-never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand status" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand status" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand status" -l every -d 'Say that this check is scheduled this often, so that its silence is a finding; `unlimited` retires it' -r
-complete -c fleet -n "__fish_fleet_using_subcommand status" -l watch -d 'Show it again and again, this often' -r
-complete -c fleet -n "__fish_fleet_using_subcommand status" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand status" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand status" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand status" -l changes -d 'Print only if the findings differ from those of the last such call. It counts as a scheduled check'
-complete -c fleet -n "__fish_fleet_using_subcommand status" -s h -l help -d 'Print help'
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''
-prometheus\t''
-nagios\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
-always\t''
-never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l job -d 'That job only' -r
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l pid -d 'That process' -r
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l arg -d 'Only those with this as one whole argument' -r
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l user -d 'Only this user\'s' -r
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l cwd -d 'Only those working in this directory' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l jobs -d 'All jobs'
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l tree -d 'Indent children under their parents'
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l pids -d 'Print only pids, one a line'
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -l why -d 'Say why each process matched, and which near misses did not'
-complete -c fleet -n "__fish_fleet_using_subcommand ps" -s h -l help -d 'Print help'
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''
-prometheus\t''
-nagios\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
-always\t''
-never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l job -d 'That job only' -r
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l pid -d 'That process' -r
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l arg -d 'Only those with this as one whole argument' -r
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l user -d 'Only this user\'s' -r
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l cwd -d 'Only those working in this directory' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l limit -d 'The limit for each unit, such as 2G; or `unlimited` [default: a job\'s --max-mem]' -r
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l for -d 'Count a unit as over only once it has been seen over for this long, across invocations' -r
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l jobs -d 'All jobs'
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
-complete -c fleet -n "__fish_fleet_using_subcommand mem" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "doctor" -d 'Can fleet see and act from here?'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "hook" -d 'Put Claude Code and its sub-agents under the job they run in'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "units" -d 'Write systemd units for the stop button and the scheduled checks'
+complete -c fleet -n "__fish_fleet_needs_command" -f -a "completions" -d 'Print the completions for a shell'
 complete -c fleet -n "__fish_fleet_using_subcommand pause" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''
 prometheus\t''
@@ -164,37 +99,31 @@ complete -c fleet -n "__fish_fleet_using_subcommand resume" -s q -l quiet -d 'Pr
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -l force -d 'Resume even from inside a job'
 complete -c fleet -n "__fish_fleet_using_subcommand resume" -s h -l help -d 'Print help'
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l format -d 'How to print the answer' -r -f -a "text\t''
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''
 prometheus\t''
 nagios\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l job -d 'That job only' -r
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l pid -d 'That process' -r
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l arg -d 'Only those with this as one whole argument' -r
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l user -d 'Only this user\'s' -r
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l cwd -d 'Only those working in this directory' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l logs -d 'Total agents\' logs with no job at all: those in these places, or else in their usual ones' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l since -d 'With --logs: only what was spent from this long ago on' -r
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-time -d 'The most time it may take, pauses aside, such as 8h; or `unlimited`' -r
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-cpu -d 'The most CPU time that it and its helpers, living or ended, may use' -r
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-procs -d 'The most processes it may have at once' -r
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-tokens -d 'The most tokens that its agents and helpers may use, cached ones included, such as 5M' -r
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-cost -d 'The most that they may spend, in US dollars at list price' -r
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-helpers -d 'The most nested jobs and sub-agents it may start, in total; or `none`' -r
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l jobs -d 'All jobs'
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
-complete -c fleet -n "__fish_fleet_using_subcommand budget" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l job -d 'That job only' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l pid -d 'That process' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l arg -d 'Only those with this as one whole argument' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l user -d 'Only this user\'s' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l cwd -d 'Only those working in this directory' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l jobs -d 'All jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l tree -d 'Indent children under their parents'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l pids -d 'Print only pids, one a line'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -l why -d 'Say why each process matched, and which near misses did not'
+complete -c fleet -n "__fish_fleet_using_subcommand ps" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and not __fish_seen_subcommand_from wants tasks file" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''
 prometheus\t''
@@ -280,6 +209,62 @@ complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_sub
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -l why -d 'Show how each item stands, and the evidence for that'
 complete -c fleet -n "__fish_fleet_using_subcommand stalled; and __fish_seen_subcommand_from file" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l job -d 'That job only' -r
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l pid -d 'That process' -r
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l arg -d 'Only those with this as one whole argument' -r
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l user -d 'Only this user\'s' -r
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l cwd -d 'Only those working in this directory' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l limit -d 'The limit for each unit, such as 2G; or `unlimited` [default: a job\'s --max-mem]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l for -d 'Count a unit as over only once it has been seen over for this long, across invocations' -r
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l jobs -d 'All jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
+complete -c fleet -n "__fish_fleet_using_subcommand mem" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l job -d 'That job only' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l pid -d 'That process' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l arg -d 'Only those with this as one whole argument' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l user -d 'Only this user\'s' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l cwd -d 'Only those working in this directory' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l logs -d 'Total agents\' logs with no job at all: those in these places, or else in their usual ones' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l since -d 'With --logs: only what was spent from this long ago on' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-time -d 'The most time it may take, pauses aside, such as 8h; or `unlimited`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-cpu -d 'The most CPU time that it and its helpers, living or ended, may use' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-procs -d 'The most processes it may have at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-tokens -d 'The most tokens that its agents and helpers may use, cached ones included, such as 5M' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-cost -d 'The most that they may spend, in US dollars at list price' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l max-helpers -d 'The most nested jobs and sub-agents it may start, in total; or `none`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l jobs -d 'All jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
+complete -c fleet -n "__fish_fleet_using_subcommand budget" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''
 prometheus\t''
@@ -357,36 +342,30 @@ complete -c fleet -n "__fish_fleet_using_subcommand stop" -l allow-empty -d 'Acc
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l all -d 'Act on every tree that matches, even if there are several outside jobs'
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l dry-run -d 'Make every check and list every process, but do nothing'
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -s h -l help -d 'Print help'
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l format -d 'How to print the answer' -r -f -a "text\t''
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''
 prometheus\t''
 nagios\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l job -d 'That job only' -r
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l pid -d 'That process' -r
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l arg -d 'Only those with this as one whole argument' -r
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l user -d 'Only this user\'s' -r
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l cwd -d 'Only those working in this directory' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l grace -d 'How long after TERM to send KILL; `none` sends KILL at once' -r
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l if-over -d 'Act only on the units whose memory is proven to be over this' -r
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l for -d 'With --if-over: only once seen over for this long, across invocations' -r
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l max-starts -d 'The most restarts in any stretch of time this long; or `unlimited`' -r
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l cooldown -d 'The least time between restarts; for `run`, also since the name\'s last run ended [default: 5m for ensure, else none]' -r
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l jobs -d 'All jobs'
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l all -d 'Act on every tree that matches, even if there are several outside jobs'
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l dry-run -d 'Make every check and list every process, but do nothing'
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l job -d 'That job only' -r
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l pid -d 'That process' -r
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l arg -d 'Only those with this as one whole argument' -r
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l user -d 'Only this user\'s' -r
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l cwd -d 'Only those working in this directory' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l timeout -d 'Give up after this long' -r
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l jobs -d 'All jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
+complete -c fleet -n "__fish_fleet_using_subcommand wait" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''
 prometheus\t''
@@ -441,30 +420,129 @@ complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l shim
 complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l detach -d 'Return once the command has started, and log its output to a file'
 complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l single -d 'Refuse to start if a job of this name is running'
 complete -c fleet -n "__fish_fleet_using_subcommand ensure" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l format -d 'How to print the answer' -r -f -a "text\t''
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''
 prometheus\t''
 nagios\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l job -d 'That job only' -r
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l pid -d 'That process' -r
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l arg -d 'Only those with this as one whole argument' -r
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l user -d 'Only this user\'s' -r
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l cwd -d 'Only those working in this directory' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l timeout -d 'Give up after this long' -r
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l jobs -d 'All jobs'
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
-complete -c fleet -n "__fish_fleet_using_subcommand wait" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l job -d 'That job only' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l pid -d 'That process' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l match -d 'Processes whose whole command line matches, less fleet\'s own ancestors and other queries' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l arg -d 'Only those with this as one whole argument' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l user -d 'Only this user\'s' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l cwd -d 'Only those working in this directory' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l grace -d 'How long after TERM to send KILL; `none` sends KILL at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l if-over -d 'Act only on the units whose memory is proven to be over this' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l for -d 'With --if-over: only once seen over for this long, across invocations' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l max-starts -d 'The most restarts in any stretch of time this long; or `unlimited`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l cooldown -d 'The least time between restarts; for `run`, also since the name\'s last run ended [default: 5m for ensure, else none]' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l jobs -d 'All jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l agents -d 'Coding agents: Claude Code, Codex, Gemini CLI, OpenCode and Aider'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l others -d 'Leave out fleet\'s own ancestors and their subshells: is another copy of me running?'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l allow-empty -d 'Accept a selector that matches nothing, which is otherwise "could not tell"'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l all -d 'Act on every tree that matches, even if there are several outside jobs'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l dry-run -d 'Make every check and list every process, but do nothing'
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -l force -d 'Reset a fuse or a hold even from inside a job'
+complete -c fleet -n "__fish_fleet_using_subcommand reset" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -f -a "set" -d 'Declare a pool, or resize it while it is in use'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l lend -d 'Let a holder lend its slot to one child at a time, rather than refuse children in a deadlock'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l force -d 'Enlarge it even from inside a job'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l every -d 'Say that this check is scheduled this often, so that its silence is a finding; `unlimited` retires it' -r
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l watch -d 'Show it again and again, this often' -r
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand status" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand status" -l changes -d 'Print only if the findings differ from those of the last such call. It counts as a scheduled check'
+complete -c fleet -n "__fish_fleet_using_subcommand status" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l since -d 'Only entries from this long ago on' -r
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l job -d 'Only entries about this job' -r
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l output -d 'Print this detached job\'s output instead of the journal' -r
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand log" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l failed -d 'Only what failed, was refused, or could not be told'
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l summary -d 'Each run, how it ended and what it used; then each pause, recycle, stall and decision [default: --since 24h]'
+complete -c fleet -n "__fish_fleet_using_subcommand log" -l follow -d 'Go on printing entries as they are written'
+complete -c fleet -n "__fish_fleet_using_subcommand log" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l fallback -d 'As for `fleet pause`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l resume-fallback -d 'As --fallback is for `fleet resume`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand drill" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand gate" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''
 prometheus\t''
@@ -512,92 +590,6 @@ complete -c fleet -n "__fish_fleet_using_subcommand spend" -l json -d 'Print one
 complete -c fleet -n "__fish_fleet_using_subcommand spend" -s q -l quiet -d 'Print only problems and starts, as cron wants'
 complete -c fleet -n "__fish_fleet_using_subcommand spend" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_using_subcommand spend" -s h -l help -d 'Print help'
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''
-prometheus\t''
-nagios\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
-always\t''
-never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -s h -l help -d 'Print help'
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and not __fish_seen_subcommand_from set" -f -a "set" -d 'Declare a pool, or resize it while it is in use'
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''
-prometheus\t''
-nagios\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
-always\t''
-never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l lend -d 'Let a holder lend its slot to one child at a time, rather than refuse children in a deadlock'
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l force -d 'Enlarge it even from inside a job'
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand pool; and __fish_seen_subcommand_from set" -s h -l help -d 'Print help'
-complete -c fleet -n "__fish_fleet_using_subcommand hook" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''
-prometheus\t''
-nagios\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand hook" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
-always\t''
-never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand hook" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand hook" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand hook" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand hook" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand hook" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand hook" -l settings -d 'Print the settings that install this hook'
-complete -c fleet -n "__fish_fleet_using_subcommand hook" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c fleet -n "__fish_fleet_using_subcommand drill" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''
-prometheus\t''
-nagios\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand drill" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
-always\t''
-never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand drill" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand drill" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand drill" -l fallback -d 'As for `fleet pause`' -r
-complete -c fleet -n "__fish_fleet_using_subcommand drill" -l resume-fallback -d 'As --fallback is for `fleet resume`' -r
-complete -c fleet -n "__fish_fleet_using_subcommand drill" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand drill" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand drill" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand drill" -s h -l help -d 'Print help'
-complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''
-prometheus\t''
-nagios\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
-always\t''
-never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand doctor" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand doctor" -s h -l help -d 'Print help'
-complete -c fleet -n "__fish_fleet_using_subcommand units" -l format -d 'How to print the answer' -r -f -a "text\t''
-json\t''
-prometheus\t''
-nagios\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand units" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
-always\t''
-never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand units" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand units" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand units" -l out -d 'The directory to write them to' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand units" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand units" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand units" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand units" -l system -d 'For the system manager, where they can be confined to writing the switch\'s directory'
-complete -c fleet -n "__fish_fleet_using_subcommand units" -s h -l help -d 'Print help'
 complete -c fleet -n "__fish_fleet_using_subcommand note" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''
 prometheus\t''
@@ -614,36 +606,58 @@ complete -c fleet -n "__fish_fleet_using_subcommand note" -l json -d 'Print one 
 complete -c fleet -n "__fish_fleet_using_subcommand note" -s q -l quiet -d 'Print only problems and starts, as cron wants'
 complete -c fleet -n "__fish_fleet_using_subcommand note" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
 complete -c fleet -n "__fish_fleet_using_subcommand note" -s h -l help -d 'Print help'
-complete -c fleet -n "__fish_fleet_using_subcommand log" -l format -d 'How to print the answer' -r -f -a "text\t''
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''
 prometheus\t''
 nagios\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand log" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand log" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand log" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand log" -l since -d 'Only entries from this long ago on' -r
-complete -c fleet -n "__fish_fleet_using_subcommand log" -l job -d 'Only entries about this job' -r
-complete -c fleet -n "__fish_fleet_using_subcommand log" -l output -d 'Print this detached job\'s output instead of the journal' -r
-complete -c fleet -n "__fish_fleet_using_subcommand log" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand log" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand log" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand log" -l failed -d 'Only what failed, was refused, or could not be told'
-complete -c fleet -n "__fish_fleet_using_subcommand log" -l summary -d 'Each run, how it ended and what it used; then each pause, recycle, stall and decision [default: --since 24h]'
-complete -c fleet -n "__fish_fleet_using_subcommand log" -l follow -d 'Go on printing entries as they are written'
-complete -c fleet -n "__fish_fleet_using_subcommand log" -s h -l help -d 'Print help'
-complete -c fleet -n "__fish_fleet_using_subcommand reset" -l format -d 'How to print the answer' -r -f -a "text\t''
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand doctor" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -l format -d 'How to print the answer' -r -f -a "text\t''
 json\t''
 prometheus\t''
 nagios\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand reset" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c fleet -n "__fish_fleet_using_subcommand reset" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand reset" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand reset" -l json -d 'Print one JSON object; short for --format json'
-complete -c fleet -n "__fish_fleet_using_subcommand reset" -s q -l quiet -d 'Print only problems and starts, as cron wants'
-complete -c fleet -n "__fish_fleet_using_subcommand reset" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
-complete -c fleet -n "__fish_fleet_using_subcommand reset" -l force -d 'Reset a fuse or a hold even from inside a job'
-complete -c fleet -n "__fish_fleet_using_subcommand reset" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -l settings -d 'Print the settings that install this hook'
+complete -c fleet -n "__fish_fleet_using_subcommand hook" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l out -d 'The directory to write them to' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand units" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand units" -l system -d 'For the system manager, where they can be confined to writing the switch\'s directory'
+complete -c fleet -n "__fish_fleet_using_subcommand units" -s h -l help -d 'Print help'
+complete -c fleet -n "__fish_fleet_using_subcommand completions" -l format -d 'How to print the answer' -r -f -a "text\t''
+json\t''
+prometheus\t''
+nagios\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand completions" -l color -d 'When to colour the verdict' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c fleet -n "__fish_fleet_using_subcommand completions" -l dir -d 'The state directory [default: FLEET_DIR, else the enclosing job\'s, else ~/.local/state/fleet]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand completions" -l config -d 'The config [default: FLEET_CONFIG, else the enclosing job\'s, else ~/.config/fleet/fleet.toml]' -r -F
+complete -c fleet -n "__fish_fleet_using_subcommand completions" -l json -d 'Print one JSON object; short for --format json'
+complete -c fleet -n "__fish_fleet_using_subcommand completions" -s q -l quiet -d 'Print only problems and starts, as cron wants'
+complete -c fleet -n "__fish_fleet_using_subcommand completions" -l reveal -d 'Show values that look like credentials, which are otherwise masked'
+complete -c fleet -n "__fish_fleet_using_subcommand completions" -s h -l help -d 'Print help'

@@ -2,6 +2,7 @@
 
 pub mod beat;
 pub mod budget;
+pub mod completions;
 mod context;
 pub mod doctor;
 pub mod drill;

@@ -5,9 +5,10 @@ use std::fs;
 use std::path::Path;
 
 use clap::Command;
-use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
+
+use crate::support::*;
 
 /// The examples and the exit status that end a command's help.
 fn closing_sections(command: &Command) -> [String; 2] {
@@ -43,8 +44,10 @@ fn generate() -> BTreeMap<String, Vec<u8>> {
     for command in commands(&fleet) {
         files.insert(format!("man/{}.1", command.get_display_name().unwrap()), man_page(command, "fleet(1)"));
     }
-    for (shell, file) in [(Shell::Bash, "fleet.bash"), (Shell::Zsh, "_fleet"), (Shell::Fish, "fleet.fish")] {
-        clap_complete::generate(shell, &mut fleet, "fleet", files.entry(format!("completions/{file}")).or_default());
+    let (w, _) = World::fake();
+    for (shell, file) in [("bash", "fleet.bash"), ("zsh", "_fleet"), ("fish", "fleet.fish")] {
+        let script = w.fleet(&format!("completions {shell}")).success().get_output().stdout.clone();
+        files.insert(format!("completions/{file}"), script);
     }
     files
 }
@@ -83,4 +86,38 @@ fn every_example_in_the_help_is_a_valid_command_line() {
             .try_get_matches_from(shlex::split(command).unwrap())
             .unwrap_or_else(|error| panic!("{line}\n{error}"));
     }
+}
+
+#[test]
+fn the_overview_leads_with_the_six_headline_commands_and_omits_none() {
+    let (w, _) = World::fake();
+    let help = String::from_utf8(w.fleet("--help").success().get_output().stdout.clone()).unwrap();
+    let overview = help.split_once("Commands:").unwrap().1.split_once("Options:").unwrap().0;
+    let listed: Vec<&str> = overview.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
+    assert_eq!(listed[..6], ["pause", "resume", "ps", "stalled", "mem", "budget"]);
+    assert_eq!(listed, fleet::definition().get_subcommands().map(Command::get_name).collect::<Vec<_>>());
+}
+
+#[test]
+fn real_shells_complete_commands_and_flags() {
+    isolated(|w| {
+        if !w.has("tmux zsh fish") {
+            return;
+        }
+        let shells = [
+            ("bash --norc", "source <(fleet completions bash)"),
+            ("zsh -f", "autoload compinit; compinit -u; source <(fleet completions zsh)"),
+            ("fish --no-config", "fleet completions fish | source"),
+        ];
+        for (shell, setup) in shells {
+            let tmux = |words: &str| w.command(&format!("tmux -S tmux.{} {words}", &shell[..3])).output().unwrap();
+            let shows = |text: &str| String::from_utf8_lossy(&tmux("capture-pane -p").stdout).contains(text);
+            tmux(&format!("new-session -d -x 200 {shell}"));
+            tmux(&format!("send-keys '{setup}; echo read$HOME' Enter"));
+            until(&format!("{shell} is ready"), || shows("read/"));
+            tmux("send-keys 'fleet pau' Tab --rea Tab");
+            until(&format!("{shell} has completed the line"), || shows("fleet pause --reason"));
+            tmux("kill-server");
+        }
+    });
 }
