@@ -49,7 +49,7 @@ pub struct Cli {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Global options")]
+#[command(next_help_heading = "Global options", next_display_order = 900)]
 pub struct Global {
     /// Print one JSON object; short for --format json
     #[arg(long, global = true)]

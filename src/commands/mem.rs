@@ -214,6 +214,8 @@ impl Row {
 }
 
 impl output::Body for Body {
+    const GAPS_LEAD: bool = true;
+
     fn metrics(&self) -> Vec<Metric> {
         const LEAST: Gauge = Gauge::new("memory_min_bytes", "The least that a job or application holds.");
         const LIMIT: Gauge = Gauge::new("memory_limit_bytes", "The limit that it is held to.");

@@ -12,6 +12,7 @@ mod gate;
 mod generated;
 mod hook;
 mod log;
+mod manual;
 mod mem;
 mod neighbours;
 mod overnight;

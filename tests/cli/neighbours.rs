@@ -1,15 +1,11 @@
 //! Fleet with systemd, cron, Prometheus and Nagios, and the recipes as the manual gives them.
 
+use crate::manual::example;
 use crate::support::*;
 
 const RECIPES: &str = include_str!("../../docs/recipes.md");
 const KEEPING_ALIVE: &str = include_str!("../../docs/keeping-alive.md");
 const HOSTILE: &str = "a \"b\" 'c' 100%h $HOME \\ | x=y\nz";
-
-/// The first code block that has `words` in it.
-fn recipe(page: &'static str, words: &str) -> &'static str {
-    page.split("```").skip(1).step_by(2).find(|block| block.contains(words)).unwrap().split_once('\n').unwrap().1
-}
 
 #[test]
 fn units_pass_systemds_own_check_and_paths_stay_text() {
@@ -98,8 +94,8 @@ fn the_alert_rules_fire_on_could_not_tell_and_on_silence() {
     if !w.has("promtool") {
         return;
     }
-    w.write("rules.yml", recipe(RECIPES, "groups:"));
-    w.sh(&format!("export FLEET_DIR=/dev/null; {}", recipe(RECIPES, "fleet.prom"))).success();
+    w.write("rules.yml", example(RECIPES, "groups:"));
+    w.sh(&format!("export FLEET_DIR=/dev/null; {}", example(RECIPES, "fleet.prom"))).success();
     let published = w.read("fleet.prom");
     let series = |line: &str| {
         let (series, value) = line.rsplit_once(' ').unwrap();
@@ -127,12 +123,12 @@ fn the_shell_recipes_work() {
             return;
         }
         w.write("bin/make", "#!/bin/sh\nfleet spend --cost 2; sleep 100 > /dev/null 2>&1 &");
-        w.sh(recipe(RECIPES, "make test")).code(1);
-        w.sh(&format!("set -e\n{}", recipe(RECIPES, "| jq"))).success().stdout("true\n2\n");
+        w.sh(example(RECIPES, "make test")).code(1);
+        w.sh(&format!("set -e\n{}", example(RECIPES, "| jq"))).success().stdout("true\n2\n");
 
         w.write("bin/ssh", "#!/bin/sh\n[ $5 = alpha ] || exit 255; shift 5; exec \"$@\"");
-        w.sh(recipe(RECIPES, "xargs")).failure().stdout(contains("alpha: PAUSED").and(contains("beta: NOT KNOWN")));
-        w.write("page.py", format!("{}\nprint(press('resume'))", recipe(RECIPES, "def press")));
+        w.sh(example(RECIPES, "xargs")).failure().stdout(contains("alpha: PAUSED").and(contains("beta: NOT KNOWN")));
+        w.write("page.py", format!("{}\nprint(press('resume'))", example(RECIPES, "def press")));
         w.sh("python3 page.py").stdout(starts_with("(True, 'RESUMED"));
     });
 }
@@ -143,7 +139,7 @@ fn a_real_cron_daemon_runs_the_documented_lines_and_shares_its_switch_with_a_she
         if !w.cgroups || !w.has("cron") {
             return;
         }
-        let lines = [recipe(RECIPES, "*/5"), recipe(KEEPING_ALIVE, "*/5")].concat();
+        let lines = [example(RECIPES, "*/5"), example(KEEPING_ALIVE, "*/5")].concat();
         let commands = lines.lines().map(|line| &line[line.find('~').unwrap()..]);
         // One line runs them in turn, as soon as cron starts.
         let mut table = String::new();
