@@ -16,8 +16,8 @@ use crate::control::supervisor::Refusal;
 use crate::model::{Allowance, Answer, Blind, JobName, OnPause, Pid, Reading, Report, Span, Usage, Verdict, words};
 use crate::output::{self, Column, Table};
 use crate::store::StateDir;
-use crate::sys::clock;
 use crate::sys::probe::{self, Outcome};
+use crate::sys::{clock, detach};
 
 const HELP: &str = "\
 Examples:
@@ -73,7 +73,7 @@ struct Kept {
 }
 
 pub fn run(args: Args, given: &clap::ArgMatches, cx: &Context) -> anyhow::Result<Report<Body>> {
-    let (mut wanted, mut mistakes) = (Vec::new(), Vec::new());
+    let (errand, mut wanted, mut mistakes) = (detach::errand(), Vec::new(), Vec::new());
     if !args.run.command.is_empty() {
         let named = ConfiguredJob::named_by(&args.run, given, cx)?;
         wanted.push(named.map_or((args.run, args.keep), |job| (job.run, job.keep)));
@@ -98,6 +98,8 @@ pub fn run(args: Args, given: &clap::ArgMatches, cx: &Context) -> anyhow::Result
     for (run, keep) in wanted {
         match Start::of(&run, cx) {
             Err(mistake) => mistakes.push(mistake),
+            Ok(start) if errand.is_some_and(|name| name != start.plan.name.as_str()) => {}
+            Ok(mut start) if errand.is_some() => as_a_watchdog(&mut start).take_over(cx),
             Ok(start) => {
                 let name = start.plan.name.clone();
                 let report = keep_alive(start, &run, &keep, args.dry_run, cx)
@@ -226,11 +228,15 @@ fn refused(name: &JobName, refusal: &Refusal) -> Report<Kept> {
     report
 }
 
-fn launch(mut start: Start, keep: &KeepArgs, cx: &Context) -> Reading<Report<Kept>> {
+fn as_a_watchdog(start: &mut Start) -> &mut Start {
     // A watchdog that queues would be one more copy waiting at every tick.
     start.plan.patience.get_or_insert(Allowance::None);
     start.plan.lifts_hold = false;
-    let started = match start.open_report().and_then(|()| start.detached(cx)) {
+    start
+}
+
+fn launch(mut start: Start, keep: &KeepArgs, cx: &Context) -> Reading<Report<Kept>> {
+    let started = match as_a_watchdog(&mut start).open_report().and_then(|()| start.detached(cx)) {
         Ok(started) => started,
         Err(refusal) => return Ok(refused(&start.plan.name, &refusal)),
     };

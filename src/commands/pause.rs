@@ -13,7 +13,7 @@ use crate::output::{self, Table, mask};
 use crate::process::{Purpose, Selection, Selector};
 use crate::store::{Mode, Origin, Pause, Route, StateDir};
 use crate::sys::procfs::Procfs;
-use crate::sys::{clock, machine};
+use crate::sys::{clock, detach, machine};
 
 const HELP: &str = "\
 Examples:
@@ -87,12 +87,16 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
             "nothing was paused: write `fleet pause --job {name}` for one job, or `fleet pause` for all"
         )));
     }
+    let is_errand = detach::errand().is_some();
     control::stand_clear(cx.enclosing().ok().flatten());
     let dir = match cx.dir_to_act_on() {
         Ok(dir) => dir,
         Err(cause) => return Ok(Report::bare(Verdict::NotPaused, "nothing was frozen").because(cause)),
     };
 
+    if is_errand {
+        timer::see_out(dir, args.job.as_ref(), &cx.journal());
+    }
     let button = Button { dir, job: args.job.as_ref(), fallback: args.fallback.as_deref(), cx };
     let (switch, journal, since) = (button.switch(), cx.journal(), clock::wall());
     let wanted = Pause {

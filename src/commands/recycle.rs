@@ -17,6 +17,7 @@ use crate::output::{self, Column, Table};
 use crate::process::{Blueprint, Purpose, Unit, describe};
 use crate::store::{Ending, Job, StateDir};
 use crate::sys::clock;
+use crate::sys::platform::Platform;
 use crate::sys::signals::{Inbox, Signal};
 
 const HELP: &str = "\
@@ -80,6 +81,10 @@ struct Terms<'a> {
 }
 
 pub fn run(Args { aim, fuse }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
+    if let Err(cause) = Platform::get().require_signals("fleet recycle") {
+        let fix = "find it with `fleet ps --pids`, and end it with taskkill";
+        return Ok(Report::bare(Verdict::Refused, "nothing was recycled").because(cause.fix(fix)));
+    }
     let (grace, dry_run, rating) = (aim.grace, aim.dry_run, fuse.rating(Allowance::None));
     let mut aim = aim.aim("recycle", Purpose::Replacement, cx)?;
     if let Some(summary) = aim.unneeded {

@@ -8,6 +8,7 @@ use crate::control::{self, stop};
 use crate::model::{Blind, JobName, Method, Pid, Report, Verdict, words};
 use crate::output::{self, Column, Table};
 use crate::process::Purpose;
+use crate::sys::platform::Platform;
 
 const HELP: &str = "\
 Examples:
@@ -47,6 +48,10 @@ struct UnitRow {
 }
 
 pub fn run(Args { aim }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
+    if let Err(cause) = Platform::get().require_signals("fleet stop") {
+        let fix = "find it with `fleet ps --pids`, and end it with taskkill";
+        return Ok(Report::bare(Verdict::Refused, "nothing was stopped").because(cause.fix(fix)));
+    }
     let (grace, dry_run) = (aim.grace, aim.dry_run);
     let mut aim = aim.aim("stop", Purpose::Action, cx)?;
     if let Some(summary) = aim.unneeded {

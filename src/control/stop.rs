@@ -8,10 +8,10 @@ use crate::store::{Driver, Ending, Event, Job, Journal, StateDir, StopRequest};
 use crate::sys::cgroup::Cgroup;
 use crate::sys::clock;
 use crate::sys::procfs::{Procfs, Stat};
-use crate::sys::signals::Signal;
+use crate::sys::signals::{self, Signal};
 
 /// Asks a supervisor to stop its job, when the request cannot be written down.
-pub(super) const REQUEST: Signal = Signal::POWER;
+pub(super) const REQUEST: Signal = signals::SPARE;
 /// How long a supervisor is given to record the end of an empty job.
 const RECORDING: Span = Span::secs(2);
 /// How long past the grace period a job in another namespace is waited for.

@@ -18,10 +18,18 @@ pub fn expire(switch: &Switch, name: Option<&JobName>, journal: &Journal) {
     }
 }
 
+/// What a process that [`leave`] has started afresh goes on to do.
+pub fn see_out(dir: &StateDir, name: Option<&JobName>, journal: &Journal) -> ! {
+    // A pause that is over already may still have frozen something.
+    let pause = dir.switch(name).read().ok().flatten().unwrap_or_else(|| Pause::plain(Timestamp::UNIX_EPOCH));
+    _ = leave(dir, name, &pause, journal);
+    std::process::exit(1)
+}
+
 /// Leaves a process behind to see `pause` out. Supervisors do that for their own jobs, but nobody
 /// would for lost jobs, frozen agents, or programs that only look for the file.
 pub fn leave(dir: &StateDir, name: Option<&JobName>, pause: &Pause, journal: &Journal) -> io::Result<()> {
-    if let Side::Caller(mut detached) = detach::fork()? {
+    if let Side::Caller(mut detached) = detach::split("pause")? {
         return io::copy(&mut detached, &mut io::sink()).map(drop);
     }
     // Holding on to the caller's output would hang whoever reads it.

@@ -229,6 +229,8 @@ impl Display for Resource {
 pub enum Method {
     Cgroup,
     Subreaper,
+    /// Where nothing adopts orphans: parentage, its session, its environment marker and the members last seen.
+    Tracking,
     /// A lost job without a cgroup: its environment marker, and the members last seen.
     Marker,
     /// Processes outside any job: who is whose parent.
@@ -242,6 +244,7 @@ impl Display for Method {
         f.write_str(match self {
             Self::Cgroup => "cgroup",
             Self::Subreaper => "subreaper",
+            Self::Tracking => "tracking",
             Self::Marker => "marker",
             Self::Ancestry => "ancestry",
             Self::Lock => "lock",

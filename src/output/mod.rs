@@ -8,7 +8,6 @@ mod table;
 mod text;
 
 use std::io::{self, IsTerminal, Write};
-use std::os::fd::AsFd;
 
 use clap::ValueEnum;
 use serde::Serialize;
@@ -20,6 +19,7 @@ pub use table::{Column, Table};
 pub use text::escape;
 
 use crate::model::{Answer, Report, Verdict};
+use crate::sys::files::Stream;
 use crate::sys::terminal;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -120,7 +120,11 @@ pub fn emit<B: Body>(command: &str, report: &Report<B>, style: Style) -> bool {
 
 /// Makes room for a report that replaces the last one, on a terminal.
 pub fn clear_screen(style: Style) {
-    if style.format == Format::Text && !style.quiet && io::stdout().is_terminal() {
+    if style.format == Format::Text
+        && !style.quiet
+        && io::stdout().is_terminal()
+        && terminal::obeys_escapes(io::stdout())
+    {
         _ = write!(io::stdout(), "\x1b[H\x1b[J");
     }
 }
@@ -135,7 +139,12 @@ pub fn emit_aside<B: Body>(command: &str, report: &Report<B>, style: Style) {
     write(io::stderr(), command, report, style);
 }
 
-fn write<B: Body>(mut stream: impl Write + AsFd + IsTerminal, command: &str, report: &Report<B>, style: Style) -> bool {
+fn write<B: Body>(
+    mut stream: impl Write + Stream + IsTerminal,
+    command: &str,
+    report: &Report<B>,
+    style: Style,
+) -> bool {
     let is_news =
         || !report.body.is_routine() && report.body.is_news().unwrap_or(report.verdict.answer() != Answer::Yes);
     let bytes = match style.format {
@@ -146,7 +155,10 @@ fn write<B: Body>(mut stream: impl Write + AsFd + IsTerminal, command: &str, rep
         Format::Text => {
             let is_set = |name| std::env::var_os(name).filter(|value| !value.is_empty());
             let capable = || {
-                stream.is_terminal() && is_set("NO_COLOR").is_none() && is_set("TERM").is_none_or(|term| term != "dumb")
+                stream.is_terminal()
+                    && terminal::obeys_escapes(&stream)
+                    && is_set("NO_COLOR").is_none()
+                    && is_set("TERM").is_none_or(|term| term != "dumb")
             };
             let colored = style.color == Color::Always || style.color == Color::Auto && capable();
             text::render(report, colored, terminal::columns(&stream)).into_bytes()

@@ -1,5 +1,7 @@
 //! The coding agents that fleet recognises, however they were installed.
 
+use super::spelling::{folded, is_same};
+
 pub struct Agent {
     /// Its command, which is also a NAME for it.
     pub name: &'static str,
@@ -28,6 +30,10 @@ pub const AGENTS: &[Agent] = &[
             "codex-x86_64-unknown-linux-gnu",
             "codex-aarch64-unknown-linux-musl",
             "codex-aarch64-unknown-linux-gnu",
+            "codex-x86_64-apple-darwin",
+            "codex-aarch64-apple-darwin",
+            "codex-x86_64-pc-windows-msvc.exe",
+            "codex-aarch64-pc-windows-msvc.exe",
         ],
         paths: &["/@openai/codex/bin/codex", "/@openai/codex/dist/cli"],
     },
@@ -39,7 +45,10 @@ pub const AGENTS: &[Agent] = &[
 /// The agent that a program of this name, at any of these paths, is.
 pub fn recognise<'a>(name: Option<&str>, paths: impl Iterator<Item = &'a str> + Clone) -> Option<&'static Agent> {
     AGENTS.iter().find(|agent| {
-        name.is_some_and(|name| name == agent.name || agent.programs.contains(&name))
-            || paths.clone().any(|path| agent.paths.iter().any(|part| path.contains(part)))
+        name.is_some_and(|name| [agent.name].iter().chain(agent.programs).any(|known| is_same(name, known)))
+            || paths.clone().any(|path| {
+                let path = folded(path);
+                agent.paths.iter().any(|part| path.contains(part))
+            })
     })
 }

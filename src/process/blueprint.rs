@@ -2,20 +2,18 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use super::waiter::waiter;
 use super::{Kind, Process, describe};
 use crate::model::{Blind, Pid, Reading};
 use crate::sys::conditions::Conditions;
+use crate::sys::files::{self, NOWHERE, Opening, Privacy};
 use crate::sys::table::{Descriptor, Origins, PATIENCE, ProcessTable, Unread};
 use crate::sys::{self, bounded, machine};
 
 const MANAGERS: [&str; 6] = ["runsv", "s6-supervise", "supervise", "supervisord", "containerd-shim", "conmon"];
 const MANAGERS_VARIABLES: [&str; 2] = ["SUPERVISOR_PROCESS_NAME", "pm_id"];
-const NOWHERE: &str = "/dev/null";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Blueprint {
@@ -42,10 +40,7 @@ impl Blueprint {
 
     fn read_now(table: &dyn Origins, pid: Pid) -> Result<Self, Unread> {
         // An entry with no name shows that the environment has been overwritten, and is kept to say so.
-        let variable = |entry: OsString| {
-            let (bytes, part) = (entry.as_bytes(), |bytes| std::ffi::OsStr::from_bytes(bytes).to_owned());
-            memchr::memchr(b'=', bytes).map_or_else(Default::default, |at| (part(&bytes[..at]), part(&bytes[at + 1..])))
-        };
+        let variable = |entry: OsString| sys::split_variable(&entry).unwrap_or_default();
         let descriptors = table.descriptors(pid)?;
         let stream =
             |number| descriptors.iter().find(|it| it.number == number).map_or(NOWHERE.into(), |it| it.target.clone());
@@ -172,8 +167,8 @@ impl Blueprint {
     /// Opens its streams afresh. Output is appended to.
     pub fn open_streams(&self) -> Reading<[File; 3]> {
         let open = |number: usize| {
-            let (path, mut options) = (&self.streams[number], File::options());
-            options.read(number == 0).append(number > 0).custom_flags(libc::O_NOCTTY);
+            let (path, mut options) = (&self.streams[number], files::options(Privacy::Owner, Opening::Plain));
+            options.read(number == 0).append(number > 0);
             match path.to_str().is_some_and(|path| path.ends_with(" (deleted)")) {
                 true => Err(Blind::new(path.display(), "its output goes there, and the file is gone")),
                 false => options.open(path).map_err(|error| Blind::io("open", path, error)),

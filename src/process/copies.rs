@@ -1,5 +1,6 @@
 //! The running copies of a command, however and by whomever they were started.
 
+use super::matcher::hidden;
 use super::scan::Scan;
 use super::{Invocation, Kind, Program, Selector};
 use crate::model::{Blind, Gaps, Pid, Reading, Uid};
@@ -25,11 +26,11 @@ struct Form {
 }
 
 impl Form {
-    fn named(name: String) -> Self {
-        Self { selector: Selector { names: vec![name], ..Selector::default() }, arguments: None, namesake: None }
+    fn named(name: String, user: Option<Uid>) -> Self {
+        Self { selector: Selector { names: vec![name], user, ..Selector::default() }, arguments: None, namesake: None }
     }
 
-    fn of(command: Invocation) -> Self {
+    fn of(command: Invocation, user: Option<Uid>) -> Self {
         let (program, file) = (command.program(), command.file());
         let is_launcher = file.as_ref().is_some_and(|file| Invocation::interpreter_of(file, &command.cwd).is_some());
         let namesake = match is_launcher && program.kind == Kind::Binary {
@@ -42,7 +43,7 @@ impl Form {
             (None, Some(interpreter)) if program.kind == Kind::Inline => interpreter.names[0].to_owned(),
             (None, _) => program.label().to_owned(),
         };
-        Self { arguments: Some(program.arguments().to_vec()), namesake, ..Self::named(name) }
+        Self { arguments: Some(program.arguments().to_vec()), namesake, ..Self::named(name, user) }
     }
 
     /// Nothing if the process is not a copy, and an error if it may be one.
@@ -55,6 +56,9 @@ impl Form {
             })
         };
         let judgement = self.selector.reasons(procfs, pid, program).pop().map(|reason| reason.map(drop));
+        if program.hides_arguments() && self.arguments.is_some() {
+            return judgement.map(|judgement| judgement.and(Err(hidden(format_args!("pid {pid}")))));
+        }
         judgement.or_else(doubt).filter(|_| self.has_arguments(program))
     }
 
@@ -75,13 +79,13 @@ impl Form {
 impl Copies {
     /// Any process that `name` selects.
     pub fn named(name: String, user: Option<Uid>) -> Self {
-        Self { forms: vec![Form::named(name)], user, fingerprint: None }
+        Self { forms: vec![Form::named(name, user)], user, fingerprint: None }
     }
 
     /// The program that `command` would run or become, with the same arguments. An interpreter's
     /// spelling and options make no difference.
     pub fn of(command: Invocation, user: Option<Uid>) -> Self {
-        Self { forms: command.stages().map(Form::of).collect(), user, fingerprint: None }
+        Self { forms: command.stages().map(|stage| Form::of(stage, user)).collect(), user, fingerprint: None }
     }
 
     /// Their pids, and why there may be others.

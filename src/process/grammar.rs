@@ -1,6 +1,7 @@
 //! Reads an interpreter's arguments the way it does, as far as the thing it runs.
 
 use super::interpreters::{Effect, Interpreter, Style};
+use super::spelling::{file_name, is_same};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target<'a> {
@@ -16,6 +17,9 @@ type Parsed<'a> = (Effect, Option<&'a str>);
 impl Interpreter {
     pub fn target<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Target<'a> {
         let mut words = arguments.into_iter();
+        if self.style == Style::Slashes {
+            return self.batch_file(words).map_or(Target::Inline, Target::Script);
+        }
         let (mut bare_operand, mut subcommand_allowed) = (self.bare_operand, true);
         let operand = loop {
             let Some(word) = words.next() else { return Target::Inline };
@@ -48,8 +52,25 @@ impl Interpreter {
         }
     }
 
-    fn has_extension(&self, path: &str) -> bool {
-        path.rsplit_once('.').is_some_and(|(_, extension)| self.extensions.contains(&extension))
+    /// Windows runs one as `cmd /c ""C:\My Jobs\x.bat" arg"`. Read as any other command line, that
+    /// has the path parted at its spaces and joined to the arguments.
+    fn batch_file<'a>(&self, words: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+        let is_switch = |word: &&str| ["/c", "/k"].iter().any(|switch| word.eq_ignore_ascii_case(switch));
+        let mut command =
+            words.skip_while(|word| !is_switch(word)).skip(1).skip_while(|it| it.eq_ignore_ascii_case("call"));
+        let script_in = |word: &'a str| {
+            let ends = word.match_indices(' ').map(|(at, _)| at).chain([word.len()]);
+            let is_on_the_way = |start: &str| word.get(1..3) == Some(":\\") && !file_name(start).contains('.');
+            ends.map(|end| &word[..end]).find(|start| !is_on_the_way(start))
+        };
+        let first = command.next()?;
+        let script = script_in(first).or_else(|| command.find(|it| it.contains('.'))?.split(' ').next());
+        script.filter(|path| self.has_extension(path))
+    }
+
+    pub(super) fn has_extension(&self, path: &str) -> bool {
+        path.rsplit_once('.')
+            .is_some_and(|(_, extension)| self.extensions.iter().any(|known| is_same(known, extension)))
     }
 
     fn is_option(&self, word: &str) -> bool {

@@ -11,6 +11,8 @@ pub enum Style {
     Words,
     /// `-exec` for `-ExecutionPolicy`, in either case. A `|` marks the shortest form.
     Prefixes,
+    /// `/c`, as `cmd.exe` has it: the command that follows is a script only if it is a batch file.
+    Slashes,
 }
 
 /// What an option or a subcommand means for finding the program. Unlisted options stand alone.
@@ -231,6 +233,7 @@ pub const INTERPRETERS: &[Interpreter] = &[
         ],
         ..PLAIN
     },
+    Interpreter { names: &["cmd"], extensions: &["bat", "cmd"], style: Style::Slashes, ..PLAIN },
     Interpreter {
         names: &["dotnet"],
         extensions: &["dll", "exe"],
@@ -257,8 +260,8 @@ pub struct Spelling<'a> {
 
 impl<'a> Spelling<'a> {
     pub fn of(file_name: &'a str) -> Option<Self> {
-        let name = file_name.strip_suffix(".exe").or_else(|| file_name.strip_suffix(".EXE"));
-        let (name, windows) = (name.unwrap_or(file_name), name.is_some());
+        let name = file_name.rsplit_once('.').filter(|(_, end)| end.eq_ignore_ascii_case("exe")).map(|(name, _)| name);
+        let (name, windows) = (name.unwrap_or(file_name), name.is_some() || super::spelling::is_windows());
         let (stem, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len()));
         let (version, build) =
             rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(rest.len()));
@@ -267,7 +270,7 @@ impl<'a> Spelling<'a> {
         }
         let stem = if version.is_empty() { stem } else { stem.trim_end_matches('-') };
         let same = |known: &str| known == stem || windows && known.eq_ignore_ascii_case(stem);
-        INTERPRETERS.iter().find_map(|interpreter| {
+        INTERPRETERS.iter().filter(|it| windows || it.style != Style::Slashes).find_map(|interpreter| {
             interpreter.names.iter().find(|known| same(known)).map(|stem| Self { interpreter, stem, version })
         })
     }

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::program::file_name;
+use super::spelling::{file_name, is_path};
 use super::{Kind, Program};
 
 /// Each wrapper, its options that take the next word, and how many operands come before the command.
@@ -43,7 +43,7 @@ impl Invocation {
         let program = self.program();
         let path = program.path.as_deref().filter(|_| program.kind != Kind::Inline)?;
         let whole = std::path::absolute(self.cwd.join(path)).ok()?;
-        (path.contains('/') || program.kind == Kind::Script && whole.exists()).then_some(whole)
+        (is_path(path) || program.kind == Kind::Script && whole.exists()).then_some(whole)
     }
 
     /// The same for commands that run the same program with the same arguments, and not reversible.

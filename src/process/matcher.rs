@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-use super::interpreters::Spelling;
-use super::program::file_name;
+use super::interpreters::{INTERPRETERS, Spelling};
+use super::spelling::{ends_with, file_at, file_name, is_path, is_same, without_extension};
 use super::{Kind, Process, Program};
 use crate::model::{Blind, JobName, Pid, Reading, Uid};
+use crate::sys::machine;
 use crate::sys::procfs::{Procfs, Unread};
 
 #[derive(Clone, Debug, Default)]
@@ -83,6 +84,11 @@ impl Selector {
 
     /// Each way in which the process is chosen, or why that cannot be told.
     pub(super) fn reasons(&self, procfs: &Procfs, pid: Pid, program: &Program) -> Vec<Reading<Reason>> {
+        let is_ruled_out = || self.user == Some(machine::own_uid()) && procfs.owner(pid).ok() != self.user;
+        if program.hides_arguments() && is_ruled_out() {
+            return Vec::new();
+        }
+        let unmatchable = self.pattern.as_ref().filter(|_| program.hides_arguments()).map(|_| Err(hidden("--match")));
         let named = self.names.iter().filter_map(|name| {
             let part = is_named(procfs, pid, program, name).transpose()?;
             Some(part.map(|part| Reason::Named { name: name.clone(), part }))
@@ -92,7 +98,7 @@ impl Selector {
             self.pattern.as_ref().filter(|pattern| matches_pattern(program, pattern)).map(|_| Reason::Pattern),
             (!self.chooses()).then_some(Reason::Any),
         ];
-        named.chain(unnamed.into_iter().flatten().map(Ok)).collect()
+        named.chain(unnamed.into_iter().flatten().map(Ok)).chain(unmatchable).collect()
     }
 
     /// Which of `--arg`, `--user` and `--cwd` rules a chosen process out, if any does.
@@ -100,6 +106,9 @@ impl Selector {
         let pid = process.stat.id.pid;
         if self.user.is_some_and(|user| user != process.owner) {
             return Ok(Some("it is another user's".to_owned()));
+        }
+        if process.program.hides_arguments() && !self.arguments.is_empty() {
+            return Err(hidden(format_args!("pid {pid}")));
         }
         if !self.arguments.iter().all(|wanted| process.program.has_argument(wanted)) {
             return Ok(Some("it lacks the argument given with --arg".to_owned()));
@@ -116,13 +125,13 @@ impl Selector {
     pub(super) fn near_miss(&self, program: &Program) -> Option<String> {
         self.names.iter().find_map(|name| {
             let (wanted, label) = (file_name(name), program.label());
-            if wanted == label {
+            if is_same(wanted, label) {
                 Some(format!("it is another {label}, not the one at {name}"))
             } else if resembles(wanted, label) || resembles(wanted, without_extension(label)) {
                 Some(format!("its program is {label}"))
             } else {
                 let mentioned = program.command.argv.iter().any(|argument| argument.contains(wanted));
-                (mentioned && label != "fleet").then(|| format!("{wanted} is only in its arguments"))
+                (mentioned && without_extension(label) != "fleet").then(|| format!("{wanted} is only in its arguments"))
             }
         })
     }
@@ -134,20 +143,33 @@ pub fn resembles(typed: &str, real: &str) -> bool {
     typed.len() > 2 && real.contains(&typed) || strsim::damerau_levenshtein(&typed, &real) <= (typed.len() / 4).min(3)
 }
 
-fn without_extension(file: &str) -> &str {
-    match file.rsplit_once('.') {
-        Some((stem, extension)) if !stem.is_empty() && extension.contains(char::is_alphabetic) => stem,
-        _ => file,
-    }
+/// Why `what` cannot be judged.
+pub(super) fn hidden(what: impl Display) -> Blind {
+    Blind::new(what, "this system hides the arguments of other users' processes")
+        .fix(format!("ask about your own only, with --user {}", machine::user_name(machine::own_uid())))
+}
+
+/// Whether what a process hides could make it `name`: as its interpreter's script, or by where its executable is.
+fn may_hide(program: &Program, name: &str) -> bool {
+    let is_anothers = || {
+        INTERPRETERS.iter().any(|other| other.has_extension(name))
+            || is_same(name, &format!("{}.exe", without_extension(name)))
+    };
+    let is_unplaced = program.command.exe.as_deref().is_some_and(|exe| !is_path(exe));
+    program.interpreter.is_some_and(|own| own.has_extension(name) || !is_anothers())
+        || is_unplaced && program.is_called(file_name(name))
 }
 
 fn is_named(procfs: &Procfs, pid: Pid, program: &Program, name: &str) -> Reading<Option<Part>> {
-    let part = if name.contains('/') {
-        is_at(procfs, pid, program, Path::new(name))?.then_some(Part::Path)
+    let part = if is_path(name) {
+        is_at(procfs, pid, program, &file_at(name))?.then_some(Part::Path)
     } else {
         part_called(program, name)
     };
     match program.interpreter {
+        _ if part.is_none() && program.hides_arguments() && may_hide(program, name) => {
+            Err(hidden(format_args!("pid {pid} ({})", program.label())))
+        }
         Some(interpreter) if part.is_none() && program.kind == Kind::Retitled => {
             // Its script is no longer on show. If one of this name lies where it works, this may be it.
             let cwd = match procfs.cwd(pid) {
@@ -180,7 +202,7 @@ impl Program {
 }
 
 fn part_called(program: &Program, name: &str) -> Option<Part> {
-    let is_file = |file: &str| file == name || without_extension(file) == name;
+    let is_file = |file: &str| is_same(file, name) || is_same(without_extension(file), name);
     let is_program = |own: &str| if program.kind == Kind::Module { own == name } else { is_file(own) };
     let in_family =
         |file: &str| Spelling::of(name).zip(Spelling::of(file)).is_some_and(|(name, file)| name.covers(file));
@@ -198,27 +220,29 @@ fn part_called(program: &Program, name: &str) -> Option<Part> {
 /// Whether the process's script or executable is the file at `wanted`, however each side spells
 /// it. A path that names no file from here stands for any that ends the same way.
 fn is_at(procfs: &Procfs, pid: Pid, program: &Program, wanted: &Path) -> Reading<bool> {
-    let spelled = [program.path.as_deref(), program.command.exe.as_deref()].into_iter().flatten().map(Path::new);
     let real = wanted.canonicalize().ok();
-    let same_name =
-        |path: &&Path| [Some(wanted), real.as_deref()].iter().flatten().any(|it| it.file_name() == path.file_name());
-    // A script may be reached through a link of any name. The kernel has resolved `exe` already.
-    let may_be_it = |path: &&Path| {
-        same_name(path) || program.kind == Kind::Script && program.path.as_deref().map(Path::new) == Some(path)
+    let same_name = |path: &Path| {
+        let mut names = [Some(wanted), real.as_deref()].into_iter().flatten().filter_map(Path::file_name);
+        names.any(|name| ends_with(path, name.as_ref()))
     };
-    for path in spelled.filter(may_be_it) {
+    for spelled in [program.path.as_deref(), program.command.exe.as_deref()].into_iter().flatten() {
+        let path = &*file_at(spelled);
+        // A script may be reached through a link of any name. The kernel has resolved `exe` already.
+        if !same_name(path) && program.script() != Some(spelled) {
+            continue;
+        }
         let whole = match procfs.cwd(pid) {
             _ if path.is_absolute() => path.to_owned(),
             // A bare command was found on PATH, and `exe` says where.
             _ if program.kind != Kind::Script && path.components().count() == 1 => continue,
             Ok(cwd) => cwd.join(path),
-            Err(unread) if unread == Unread::Gone || !same_name(&path) => continue,
+            Err(unread) if unread == Unread::Gone || !same_name(path) => continue,
             Err(unread) => return Err(unread.of(format_args!("the working directory of pid {pid}"))),
         };
         match (&real, whole.canonicalize()) {
             (Some(real), Ok(theirs)) if *real == theirs => return Ok(true),
-            (None, _) if whole.ends_with(wanted.strip_prefix(".").unwrap_or(wanted)) => return Ok(true),
-            (Some(_), Err(_)) if path.is_relative() && program.kind == Kind::Script && same_name(&path) => {
+            (None, _) if ends_with(&whole, wanted.strip_prefix(".").unwrap_or(wanted)) => return Ok(true),
+            (Some(_), Err(_)) if path.is_relative() && program.kind == Kind::Script && same_name(path) => {
                 let why = format!("it runs {} from a directory that it has since left", path.display());
                 return Err(Blind::new(format_args!("pid {pid}"), why).fix("ask by file name alone"));
             }
@@ -232,7 +256,9 @@ fn is_at(procfs: &Procfs, pid: Pid, program: &Program, wanted: &Path) -> Reading
 fn matches_pattern(program: &Program, pattern: &Regex) -> bool {
     let line = program.command.argv.join(" ");
     let asks_the_same = |rest: &str| rest.trim_start_matches([' ', '=', '\'', '"']).starts_with(pattern.as_str());
-    let is_query =
-        || program.label() == "fleet" || line.contains("fleet") && line.split("--match").skip(1).any(asks_the_same);
+    let is_query = || {
+        without_extension(program.label()) == "fleet"
+            || line.contains("fleet") && line.split("--match").skip(1).any(asks_the_same)
+    };
     pattern.is_match(&line) && !is_query()
 }

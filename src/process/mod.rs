@@ -14,6 +14,7 @@ mod ownership;
 mod program;
 mod scan;
 mod selection;
+mod spelling;
 mod totals;
 mod units;
 mod waiter;

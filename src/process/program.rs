@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::agents::{self, Agent};
 use super::grammar::Target;
 use super::interpreters::{Interpreter, NAMED_IN_TITLE, Spelling};
+use super::spelling::file_name;
 use crate::sys::procfs::CommandLine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -33,13 +34,6 @@ pub struct Program {
     pub(super) path: Option<String>,
     pub(super) interpreter: Option<&'static Interpreter>,
     pub(super) agent: Option<&'static Agent>,
-}
-
-/// The last part of a path, whichever system's it is.
-pub(super) fn file_name(path: &str) -> &str {
-    let windows = path.get(1..3) == Some(":\\") || path.starts_with(".\\") || path.ends_with(".exe");
-    let mut parts = path.rsplit(|c| c == '/' || windows && c == '\\');
-    parts.find(|part| !part.is_empty()).unwrap_or(path)
 }
 
 impl Program {
@@ -113,6 +107,11 @@ impl Program {
     /// The best short thing to call it.
     pub fn label(&self) -> &str {
         self.name.as_deref().or(self.exe_name()).unwrap_or(&self.launcher)
+    }
+
+    /// Whether only its executable is known, as it is for another user's process on macOS and Windows.
+    pub fn hides_arguments(&self) -> bool {
+        self.command.argv.is_empty()
     }
 
     pub fn script(&self) -> Option<&str> {

@@ -58,6 +58,9 @@ impl Census {
         let why = match self.method {
             _ if self.cpu.high.is_some() || !self.gaps.is_empty() => return None,
             Method::Marker | Method::Lock => "its supervisor is gone, and with it the count for ended processes",
+            Method::Tracking => {
+                return Some(Blind::new("its CPU time", "this system keeps no count for ended processes"));
+            }
             _ => "the time of some ended process was lost, as it is when a parent ignores SIGCHLD",
         };
         Some(Blind::new("its CPU time", why).fix("run it as a job where a cgroup is writable"))

@@ -1,7 +1,6 @@
 //! A job's accounts: what its agents' logs said, what its helpers declared, and whose sessions are whose.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::MetadataExt;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -9,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Event, Job, Note, Sightings, StateDir, Tie, file, key_for};
 use crate::ingest::usage::{Ledger, Session};
 use crate::model::{Blind, Count, Dollars, JobId, Means, Part, Reading, Tokens};
+use crate::sys::files;
 
 const BOOKS: &str = "books.json";
 const DECLARED: &str = "spend.jsonl";
@@ -39,7 +39,11 @@ pub struct Books {
 
 impl Books {
     fn saved_version(job: &Job) -> Option<(u64, i64)> {
-        job.path().join(BOOKS).symlink_metadata().ok().map(|file| (file.ino(), file.mtime_nsec()))
+        job.path()
+            .join(BOOKS)
+            .symlink_metadata()
+            .ok()
+            .map(|file| (files::identity(&file), files::modified_nanos(&file)))
     }
 
     /// Says whether there was a copy that had not been seen.

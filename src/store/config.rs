@@ -3,7 +3,6 @@
 
 use std::fs::File;
 use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use clap::error::{ContextKind, ContextValue};
@@ -13,6 +12,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::model::{Blind, Reading, Uid, Usage, words};
+use crate::sys::files;
 use crate::sys::machine;
 
 const LARGEST: u64 = 4 << 20;
@@ -65,14 +65,14 @@ impl Config {
             opened => opened.map_err(unreadable)?,
         };
         let (found, path) = (file.metadata().map_err(unreadable)?, std::path::absolute(&path).map_err(unreadable)?);
-        if found.is_file() && found.mode() & 0o002 != 0 {
+        if found.is_file() && files::is_open_to_all(&found) {
             let fix = format!("chmod o-w {}", words::quoted(&path.to_string_lossy()));
             return Err(Blind::new(path.display(), "anyone may write to it, and it names commands to run").fix(fix));
         }
         let text = crate::ingest::text_of(file, LARGEST).map_err(|error| Blind::io("read", &path, error))?;
         Ok(Self {
             modified: found.modified().ok().and_then(|time| time.try_into().ok()).unwrap_or_else(Timestamp::now),
-            stranger: Some(Uid(found.uid())).filter(|&owner| owner != Uid::ROOT && machine::own_uid() == Uid::ROOT),
+            stranger: files::owner(&found).filter(|&owner| owner != Uid::ROOT && machine::own_uid() == Uid::ROOT),
             ..Self::parse(path, &text)?
         })
     }

@@ -2,12 +2,11 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::Enclosing;
 use crate::model::{Blind, Reading, Uid};
-use crate::sys::machine;
+use crate::sys::{files, machine};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -49,19 +48,19 @@ impl StateDir {
         let quoted = || crate::model::words::quoted(&path.to_string_lossy());
         let owner = match fs::metadata(&path) {
             Ok(found) if !found.is_dir() => return Err(Blind::new(path.display(), "it is not a directory")),
-            Ok(found) if found.mode() & 0o002 != 0 => {
+            Ok(found) if files::is_open_to_all(&found) => {
                 let why = "anyone may write to it, so anyone could pause or misdirect your jobs";
                 return Err(Blind::new(path.display(), why).fix(format!("chmod 700 {}", quoted())));
             }
-            Ok(found) => Some(found.uid()),
+            Ok(found) => files::owner(&found),
             // Root with another user's HOME must not leave a directory there that the user cannot write.
             Err(error) if error.kind() == ErrorKind::NotFound => (path.ancestors())
                 .filter(|_| origin == Origin::Default)
                 .find_map(|above| fs::metadata(above).ok())
-                .map(|found| found.uid()),
+                .and_then(|found| files::owner(&found)),
             Err(error) => return Err(Blind::io("look in", &path, error)),
         };
-        let stranger = owner.map(Uid).filter(|&owner| owner != Uid::ROOT && machine::own_uid() == Uid::ROOT);
+        let stranger = owner.filter(|&owner| owner != Uid::ROOT && machine::own_uid() == Uid::ROOT);
         Ok(Self { path, origin, stranger, pause_file: Ok(None) })
     }
 

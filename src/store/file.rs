@@ -3,15 +3,17 @@
 use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::fs::{CWD, RenameFlags};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Blind, Reading};
+use crate::model::{Blind, Reading, Span};
+use crate::sys::clock;
+pub use crate::sys::files::rename_new;
+use crate::sys::files::{self, Opening, Privacy};
+use crate::sys::platform::Platform;
 
 const FORMAT: u32 = 1;
 pub const DAMAGED: &str = "it is damaged";
@@ -67,9 +69,7 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, &'static str> {
 
 /// Options for any state file: private, and never through a link or held up by a pipe planted there.
 pub fn options() -> OpenOptions {
-    let mut options = File::options();
-    options.mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
-    options
+    files::options(Privacy::Owner, Opening::NoLinkNoWait)
 }
 
 /// Turns "not found" into `None`, leaving every other failure a failure.
@@ -155,7 +155,7 @@ pub fn unlink(path: &Path) -> io::Result<bool> {
 
 /// Makes a private directory, and any above it.
 pub fn make_directory(path: &Path) -> io::Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+    files::private_directory().recursive(true).create(path)
 }
 
 /// Appends one line in one write, after ending any line that a full disk cut short. Says whether
@@ -165,7 +165,7 @@ pub fn append(path: &Path, create: bool, value: &impl Serialize) -> Reading<bool
         let mut file = options().read(true).append(true).create(create).open(path)?;
         let (length, mut last, mut line) = (length_of(&file)?, *b"\n", encode(value));
         if length > 0 {
-            file.read_exact_at(&mut last, length - 1)?;
+            files::read_exact_at(&file, &mut last, length - 1)?;
         }
         if last != *b"\n" {
             line.insert(0, b'\n');
@@ -210,12 +210,17 @@ pub fn prune(directory: &Path, keep: usize) {
     }
 }
 
-/// Renames unless `to` exists. File systems that cannot do that in one step can link.
-pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
-    match rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
-        Err(rustix::io::Errno::INVAL) => fs::hard_link(from, to).and_then(|()| fs::remove_file(from)),
-        renamed => Ok(renamed?),
+/// Where a file that is open inside a directory keeps it from being renamed, its reader is waited for.
+pub fn move_directory(from: &Path, to: &Path) -> io::Result<()> {
+    let mut moved = fs::rename(from, to);
+    let is_busy = |moved: &io::Result<()>| moved.as_ref().is_err_and(|it| it.kind() == ErrorKind::PermissionDenied);
+    if is_busy(&moved) && !Platform::get().moves_busy_directories() {
+        clock::poll_until(clock::now() + Span::secs(5), || {
+            moved = fs::rename(from, to);
+            !is_busy(&moved)
+        });
     }
+    moved
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{StateDir, file};
 use crate::model::{Blind, JobName, Rating, Reading, Span};
 use crate::sys::procfs::Procfs;
-use crate::sys::{clock, lock};
+use crate::sys::{clock, files, lock};
 
 /// An instant by two clocks, so that its age survives both a clock step and a reboot.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,9 +84,9 @@ impl StateDir {
     pub fn save_fuse(&self, name: &JobName, fuse: &Fuse, _: &NameLock) -> Reading<()> {
         let (directory, path) = (self.prepare("fuses")?, self.name_path("fuses", name));
         let durably = |scratch: &std::path::Path| {
-            File::open(scratch)?.sync_all()?;
+            file::options().write(true).open(scratch)?.sync_all()?;
             fs::rename(scratch, &path)?;
-            File::open(&directory)?.sync_all()
+            files::sync_directory(&directory)
         };
         file::publish(&path, fuse, durably).map_err(|error| Blind::io("write", &path, error))
     }

@@ -1,19 +1,20 @@
 //! One job's directory: its record, its events and its heartbeat.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Event, History, Phase, Record, StateDir, file};
 use crate::model::{Blind, JobId, JobName, Moment, Reading, Timeline};
-use crate::sys::lock;
+use crate::sys::platform::Platform;
+use crate::sys::{files, lock};
 
 const RECORD: &str = "job.json";
 /// Also the file that the supervisor holds locked.
 const EVENTS: &str = "events.jsonl";
+pub(super) const LOCK: &str = ".lock";
 const BEAT: &str = "beat.json";
 
 /// A job that is running or lost.
@@ -43,6 +44,16 @@ pub(super) fn repair_of(name: &JobName) -> String {
     format!("fleet stop --job {0}; fleet reset {0}", name.quoted())
 }
 
+/// The file that is locked in place of the events, where the job's directory could not be moved with one open in it.
+fn lock_beside(path: &Path, id: &JobId) -> Option<PathBuf> {
+    (!Platform::get().moves_busy_directories()).then(|| path.with_file_name(format!(".{}{LOCK}", id.supervisor)))
+}
+
+fn is_locked(path: &Path) -> Reading<bool> {
+    let is_held = file::options().read(true).open(path).and_then(|file| lock::is_held(&file));
+    Ok(file::present(is_held).map_err(|error| Blind::io("test the lock on", path, error))? == Some(true))
+}
+
 impl Job {
     /// The job, unless it has ended.
     pub(super) fn load(path: PathBuf, id: JobId) -> Option<Self> {
@@ -53,7 +64,11 @@ impl Job {
         let held =
             |file: &File| lock::is_held(file).map_err(|error| Blind::io("test the lock on", &events_path, error));
         let events = events.map_err(|error| Blind::io("read", &events_path, error));
-        let supervised = events.as_ref().map_err(Clone::clone).and_then(held).map_err(repair);
+        let supervised = match lock_beside(&path, &id) {
+            None => events.as_ref().map_err(Clone::clone).and_then(held),
+            Some(lock) => is_locked(&lock),
+        };
+        let supervised = supervised.map_err(repair);
         let record = Self::record_in(&path).map_err(repair);
 
         // A supervisor moves the directory away before it lets go of the lock, so it is only
@@ -193,8 +208,10 @@ impl Job {
     /// Takes the job off the list in one step, then clears away its files.
     pub fn remove(&self) -> Reading<()> {
         let hidden = self.path.with_file_name(format!(".{}", self.id.supervisor));
-        file::present(fs::rename(&self.path, &hidden)).map_err(|error| Blind::io("remove", &self.path, error))?;
+        file::present(file::move_directory(&self.path, &hidden))
+            .map_err(|error| Blind::io("remove", &self.path, error))?;
         _ = fs::remove_dir_all(hidden);
+        _ = lock_beside(&self.path, &self.id).map(fs::remove_file);
         Ok(())
     }
 }
@@ -203,7 +220,8 @@ impl Job {
 pub struct Registration {
     pub job: Job,
     pub record: Record,
-    events: File,
+    /// The events, or the lock beside them.
+    held: File,
 }
 
 impl Registration {
@@ -216,16 +234,24 @@ impl Registration {
         let jobs = dir.prepare("jobs")?;
         let (hidden, path) = (jobs.join(format!(".{}", id.supervisor)), jobs.join(id.to_string()));
         let register = || {
-            DirBuilder::new().mode(0o700).create(&hidden)?;
+            files::private_directory().create(&hidden)?;
             let mut events = file::options().read(true).append(true).create_new(true).open(hidden.join(EVENTS))?;
-            if !lock::try_take(&events)? {
+            events.write_all(&past.retold().iter().flat_map(file::encode).collect::<Vec<u8>>())?;
+            let held = match lock_beside(&path, &id) {
+                None => events,
+                Some(lock) => {
+                    drop(events);
+                    _ = fs::remove_file(&lock);
+                    file::options().write(true).create_new(true).open(lock)?
+                }
+            };
+            if !lock::try_take(&held)? {
                 return Err(io::ErrorKind::ResourceBusy.into());
             }
-            events.write_all(&past.retold().iter().flat_map(file::encode).collect::<Vec<u8>>())?;
             file::create(&hidden.join(RECORD), &record)?;
-            fs::rename(&hidden, &path).map(|()| events)
+            file::move_directory(&hidden, &path).map(|()| held)
         };
-        let events = register().map_err(|error| {
+        let held = register().map_err(|error| {
             _ = fs::remove_dir_all(&hidden);
             Blind::io("write in", &jobs, error)
         })?;
@@ -239,15 +265,20 @@ impl Registration {
             history_gap: None,
             events_read: 0,
         };
-        let mut registration = Self { job, record, events };
+        let mut registration = Self { job, record, held };
         registration.refresh(dir);
         Ok(registration)
     }
 
     /// Takes in the events that others have appended, and lists the job again if its files were deleted.
     pub fn refresh(&mut self, dir: &StateDir) {
-        match self.events.metadata() {
-            Ok(file) if file.nlink() == 0 && dir.path().parent().is_some_and(Path::exists) => {
+        let is_beside = !Platform::get().moves_busy_directories();
+        let found = if is_beside { self.job.path.join(EVENTS).metadata() } else { self.held.metadata() };
+        let is_deleted = found
+            .as_ref()
+            .map_or_else(|error| error.kind() == io::ErrorKind::NotFound, |it| files::links(it) == Some(0));
+        match found {
+            _ if is_deleted && dir.path().parent().is_some_and(Path::exists) => {
                 _ = fs::remove_dir_all(&self.job.path);
                 if let Ok(again) = Self::with_history(dir, self.job.id.clone(), self.record.clone(), &self.job.history)
                 {
@@ -260,7 +291,8 @@ impl Registration {
                 self.job.events_read = file.len();
                 _ = self.job.note(Event::Cut);
             }
-            _ => self.job.read_events(&self.events),
+            _ if is_beside => _ = self.job.catch_up(),
+            _ => self.job.read_events(&self.held),
         }
     }
 

@@ -2,11 +2,11 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use super::{StateDir, file};
 use crate::model::{Blind, JobName, Reading};
+use crate::sys::files::{self, Opening, Privacy};
 
 /// A default output file larger than this is set aside when its job next starts.
 const LARGEST: u64 = 10 << 20;
@@ -29,7 +29,7 @@ impl StateDir {
                 path
             }
         };
-        let opened = self.open_log(name, &path, |options| options.append(true).create(true).mode(0o600));
+        let opened = self.open_log(name, &path, |options| options.append(true).create(true));
         Ok((opened.map_err(|error| Blind::io("write", &path, error))?, path))
     }
 
@@ -40,7 +40,7 @@ impl StateDir {
     /// A file that the user chose may be anything. Fleet's own must be a regular one.
     fn open_log(&self, name: &JobName, path: &Path, how: fn(&mut OpenOptions) -> &mut OpenOptions) -> io::Result<File> {
         if path != self.output_path(name) {
-            return how(&mut File::options()).open(path);
+            return how(&mut files::options(Privacy::Owner, Opening::Plain)).open(path);
         }
         let log = how(&mut file::options()).open(path)?;
         file::length_of(&log).map(|_| log)

@@ -79,8 +79,9 @@ impl StateDir {
     pub fn sweep(&self, is_dead: impl Fn(ProcessId) -> bool) {
         let jobs = self.path().join("jobs");
         for name in file::all_names(&jobs).iter().flatten() {
-            if name.strip_prefix('.').and_then(|id| id.parse().ok()).is_some_and(&is_dead) {
-                _ = std::fs::remove_dir_all(jobs.join(name));
+            let id = name.strip_prefix('.').and_then(|id| id.trim_end_matches(super::job::LOCK).parse().ok());
+            if id.is_some_and(&is_dead) {
+                _ = std::fs::remove_dir_all(jobs.join(name)).or_else(|_| std::fs::remove_file(jobs.join(name)));
             }
         }
     }

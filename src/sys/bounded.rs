@@ -79,7 +79,7 @@ where
 pub fn threads_for(items: usize, each: usize) -> usize {
     match items / each {
         0 | 1 => 1,
-        wanted => wanted.min(8).min(rustix::thread::sched_getaffinity(None).map_or(1, |cpus| cpus.count() as usize)),
+        wanted => wanted.min(8).min(super::machine::processors()),
     }
 }
 

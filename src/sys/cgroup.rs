@@ -1,19 +1,16 @@
-//! cgroup v2 directories. Only files that exist without any controller are used.
+//! cgroup v2 directories. Only files that exist without any controller are used. Other systems
+//! have no place for one, so none is ever made or opened there.
 
-use std::fs;
-use std::io::{self, ErrorKind};
-use std::os::fd::OwnedFd;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::fs::{Mode, OFlags, XattrFlags};
-
-use super::procfs::{self, Procfs};
+use super::files;
+use super::table::ProcessTable;
 use crate::model::{Blind, Pid, ProcessId, Reading, Span};
 
 const PREFIX: &str = "fleet-";
-/// Holds the path of the job's directory, for members that have lost both environment and supervisor.
-const LABEL: &str = "user.fleet.job";
 
 #[derive(Clone, Debug)]
 pub struct Cgroup {
@@ -43,14 +40,14 @@ impl Cgroup {
     }
 
     /// Whether a supervisor in `caller`'s place could make one.
-    pub fn is_possible(procfs: &Procfs, caller: ProcessId) -> bool {
-        let made = Self::place(procfs, caller).and_then(|path| Self::create(path.to_str()?));
+    pub fn is_possible(table: &ProcessTable, caller: ProcessId) -> bool {
+        let made = Self::place(table, caller).and_then(|path| Self::create(path.to_str()?));
         made.inspect(Self::remove).is_some()
     }
 
     /// Where the cgroup of a living supervisor's job is, if it has one.
-    pub fn place(procfs: &Procfs, supervisor: ProcessId) -> Option<PathBuf> {
-        Some(procfs.cgroup_of(supervisor.pid)?.join(format!("{PREFIX}{supervisor}")))
+    pub fn place(table: &ProcessTable, supervisor: ProcessId) -> Option<PathBuf> {
+        Some(table.cgroup_of(supervisor.pid)?.join(format!("{PREFIX}{supervisor}")))
     }
 
     /// The cgroup at `path`, provided that it is the one made for `supervisor`: a damaged record
@@ -61,28 +58,26 @@ impl Cgroup {
     }
 
     /// The job cgroups that the caller is in, innermost first.
-    pub fn around_caller(procfs: &Procfs) -> Vec<Self> {
-        Self::around(procfs, super::own_pid())
+    pub fn around_caller(table: &ProcessTable) -> Vec<Self> {
+        Self::around(table, super::own_pid())
     }
 
-    fn around(procfs: &Procfs, pid: Pid) -> Vec<Self> {
-        let in_job = procfs.cgroup_name(pid).is_some_and(|name| name.contains(PREFIX));
-        let Some(own) = in_job.then(|| procfs.cgroup_of(pid)).flatten() else { return Vec::new() };
+    fn around(table: &ProcessTable, pid: Pid) -> Vec<Self> {
+        let in_job = table.cgroup_name(pid).is_some_and(|name| name.contains(PREFIX));
+        let Some(own) = in_job.then(|| table.cgroup_of(pid)).flatten() else { return Vec::new() };
         own.ancestors().filter(|path| is_a_jobs(path)).map(|path| Self { path: path.to_owned() }).collect()
     }
 
-    pub fn handle(&self) -> io::Result<OwnedFd> {
-        Ok(rustix::fs::open(&self.path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?)
+    pub fn handle(&self) -> io::Result<File> {
+        File::open(&self.path)
     }
 
     pub fn set_label(&self, job: &Path) -> io::Result<()> {
-        Ok(rustix::fs::setxattr(&self.path, LABEL, job.as_os_str().as_encoded_bytes(), XattrFlags::empty())?)
+        label::set(&self.path, job)
     }
 
     pub fn label(&self) -> Option<PathBuf> {
-        let mut buffer = [0; 4096];
-        let length = rustix::fs::getxattr(&self.path, LABEL, &mut buffer).ok()?;
-        Some(procfs::path_from(&buffer[..length]))
+        label::get(&self.path)
     }
 
     /// Moves the caller to the cgroup above this one, out of reach of its freeze and its kill.
@@ -91,8 +86,8 @@ impl Cgroup {
     }
 
     /// The outermost job cgroup around a process that is frozen, if any is.
-    pub fn frozen_around(procfs: &Procfs, pid: Pid) -> Option<Self> {
-        Self::around(procfs, pid).into_iter().rfind(|cgroup| cgroup.is_frozen() == Ok(Some(true)))
+    pub fn frozen_around(table: &ProcessTable, pid: Pid) -> Option<Self> {
+        Self::around(table, pid).into_iter().rfind(|cgroup| cgroup.is_frozen() == Ok(Some(true)))
     }
 
     /// Moves a frozen process to the cgroup above this one. It cannot exit first, so its pid is its own.
@@ -162,7 +157,7 @@ impl Cgroup {
             let below = || -> io::Result<Vec<PathBuf>> {
                 let mut below = Vec::new();
                 // Two links mean no subdirectory, which saves listing some thirty files.
-                if rustix::fs::stat(&directory)?.st_nlink != 2 {
+                if files::links(&directory.metadata()?) != Some(2) {
                     for entry in fs::read_dir(&directory)? {
                         let entry = entry?;
                         below.extend(entry.file_type()?.is_dir().then(|| entry.path()));
@@ -206,7 +201,37 @@ fn read(path: &Path) -> Reading<Option<String>> {
 }
 
 fn write(path: &Path, value: &str) -> Reading<()> {
-    let written = rustix::fs::open(path, OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty())
-        .and_then(|file| rustix::io::write(file, value.as_bytes()));
+    let written = File::options().write(true).open(path).and_then(|mut file| file.write(value.as_bytes()));
     written.map(drop).map_err(|error| Blind::io("write", path, error))
+}
+
+/// The path of the job's directory, for members that have lost both environment and supervisor.
+#[cfg(target_os = "linux")]
+mod label {
+    use super::{Path, PathBuf, io};
+
+    const NAME: &str = "user.fleet.job";
+
+    pub fn set(cgroup: &Path, job: &Path) -> io::Result<()> {
+        Ok(rustix::fs::setxattr(cgroup, NAME, job.as_os_str().as_encoded_bytes(), rustix::fs::XattrFlags::empty())?)
+    }
+
+    pub fn get(cgroup: &Path) -> Option<PathBuf> {
+        let mut buffer = [0; 4096];
+        let length = rustix::fs::getxattr(cgroup, NAME, &mut buffer).ok()?;
+        Some(crate::sys::procfs::path_from(&buffer[..length]))
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod label {
+    use super::{Path, PathBuf, io};
+
+    pub fn set(_: &Path, _: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn get(_: &Path) -> Option<PathBuf> {
+        None
+    }
 }

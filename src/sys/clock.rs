@@ -3,17 +3,12 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rustix::time::{ClockId, clock_gettime};
 
+use super::os::clock::{awake, since_boot};
 use crate::model::{Moment, Pid, Span};
 
-fn read(clock: ClockId) -> Duration {
-    let time = clock_gettime(clock);
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
-}
-
 pub fn now() -> Moment {
-    Moment(read(ClockId::Monotonic).as_nanos() as u64)
+    Moment(awake().as_nanos() as u64)
 }
 
 /// The time of day in whole seconds, which is the form of RFC 3339 that jq can read.
@@ -29,19 +24,23 @@ pub fn whole_seconds(time: Timestamp) -> Timestamp {
     Timestamp::from_second(time.as_second()).unwrap_or(time)
 }
 
-/// The time since boot, suspend included: the clock that start ticks are counted on.
+/// The time since boot, suspend included.
 pub fn uptime() -> Span {
-    Span(read(ClockId::Boottime))
+    Span(since_boot())
 }
 
 /// How long the machine has been suspended since it booted.
 pub fn slept() -> Span {
-    uptime() - Span(read(ClockId::Monotonic))
+    uptime() - Span(awake())
 }
 
 /// The CPU time that a process has used, to the nanosecond and in one system call.
+#[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 pub fn cpu_of(pid: Pid) -> Option<Span> {
+    if super::platform::Platform::get() != super::platform::Platform::Linux {
+        return None;
+    }
     // SAFETY: both structures are plain numbers, which the calls only fill in.
     unsafe {
         // glibc's `clock_getcpuclockid` makes a second system call to arrive at this number.
@@ -51,6 +50,12 @@ pub fn cpu_of(pid: Pid) -> Option<Span> {
     }
 }
 
+#[cfg(not(target_os = "linux"))]
+pub fn cpu_of(_: Pid) -> Option<Span> {
+    None
+}
+
+#[cfg(target_os = "linux")]
 pub fn ticks(ticks: u64) -> Span {
     let per_second = rustix::param::clock_ticks_per_second();
     Span(Duration::new(ticks / per_second, (ticks % per_second * 1_000_000_000 / per_second) as u32))

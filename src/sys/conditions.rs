@@ -1,10 +1,6 @@
 //! What a process inherits besides its arguments and environment: limits, umask and niceness.
 #![allow(unsafe_code)]
 
-use std::io;
-
-use crate::model::Pid;
-
 const LIMITS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,22 +12,25 @@ pub struct Conditions {
 }
 
 impl Conditions {
-    pub(super) fn of(pid: Pid, umask: u32) -> io::Result<Self> {
+    /// Whether a process under `own` could give its child these. Only privilege raises either.
+    pub fn are_within(&self, own: &Self) -> bool {
+        self.niceness >= own.niceness && self.limits.iter().zip(own.limits).all(|(wanted, own)| wanted.1 <= own.1)
+    }
+}
+
+#[cfg(target_os = "linux")]
+impl Conditions {
+    pub(super) fn of(pid: crate::model::Pid, umask: u32) -> std::io::Result<Self> {
         let mut limits = [(0, 0); LIMITS];
         for (resource, limit) in limits.iter_mut().enumerate() {
             let mut found = libc::rlimit64 { rlim_cur: 0, rlim_max: 0 };
             // SAFETY: with no new limit, the call only fills in `found`.
             if unsafe { libc::prlimit64(pid.raw(), resource as _, std::ptr::null(), &mut found) } != 0 {
-                return Err(io::Error::last_os_error());
+                return Err(std::io::Error::last_os_error());
             }
             *limit = (found.rlim_cur, found.rlim_max);
         }
         Ok(Self { limits, umask, niceness: rustix::process::getpriority_process(Some(super::to_kernel(pid)))? })
-    }
-
-    /// Whether a process under `own` could give its child these. Only privilege raises either.
-    pub fn are_within(&self, own: &Self) -> bool {
-        self.niceness >= own.niceness && self.limits.iter().zip(own.limits).all(|(wanted, own)| wanted.1 <= own.1)
     }
 
     /// Puts the caller under them. It is safe between a fork and an `exec`.
@@ -44,5 +43,13 @@ impl Conditions {
                     libc::prlimit64(0, resource as _, &libc::rlimit64 { rlim_cur, rlim_max }, std::ptr::null_mut()) == 0
                 })
         }
+    }
+}
+
+#[cfg(target_os = "macos")]
+impl Conditions {
+    /// None can be read here, and so none is ever asked for.
+    pub(super) fn adopt(&self) -> bool {
+        false
     }
 }

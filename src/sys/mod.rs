@@ -1,4 +1,8 @@
-//! The operating system. All `unsafe` code and all knowledge of Linux live here.
+//! The operating system. All `unsafe` code and every `cfg` for a system live here.
+//!
+//! `unix` and `windows` offer the same modules, and the one that applies is `os`. Where there is no
+//! `/proc`, `table` reads processes through sysinfo and a few calls to the `kernel`.
+#![allow(dead_code)]
 
 pub mod bounded;
 pub mod cgroup;
@@ -6,33 +10,69 @@ pub mod children;
 pub mod clock;
 pub mod conditions;
 pub mod detach;
-pub mod lock;
+pub mod files;
+pub mod handle;
 pub mod machine;
 pub mod notify;
 pub mod parallel;
-pub mod pidfd;
+pub mod platform;
 pub mod probe;
-pub mod procfs;
-pub mod resident;
 pub mod role;
 pub mod signals;
 pub mod spawn;
-pub mod syslog;
 pub mod table;
 pub mod terminal;
 
+cfg_select! {
+    target_os = "linux" => {
+        use procfs::stand_in as kernel;
+        use unix as os;
+        use unix::to_kernel;
+    }
+    target_os = "macos" => {
+        use macos as kernel;
+        use unix as os;
+    }
+    windows => {
+        use windows as os;
+        use windows::kernel;
+    }
+}
+
+#[cfg(target_os = "macos")]
+mod macos;
+#[cfg(target_os = "linux")]
+pub mod procfs;
+#[cfg(not(target_os = "linux"))]
+pub mod procfs {
+    pub use super::table::{CommandLine, PATIENCE, ProcessTable as Procfs, Shares, Stat, State, Unread, Wait};
+}
+pub mod pidfd {
+    pub use super::handle::Handle as Pidfd;
+}
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(target_os = "linux")]
+pub mod resident;
+/// Only Linux's memory is tuned.
+#[cfg(not(target_os = "linux"))]
+pub mod resident {
+    pub fn shed_code() {}
+    pub fn expect_threads() {}
+}
+
+use std::ffi::{OsStr, OsString};
+
+pub use files::{is_executable, is_pipe};
+pub use os::{lock, syslog};
+
 use crate::model::Pid;
 
-fn to_kernel(pid: Pid) -> rustix::process::Pid {
-    rustix::process::Pid::from_raw(pid.raw()).expect("a Pid is positive")
-}
-
-fn from_kernel(pid: rustix::process::Pid) -> Pid {
-    Pid::new(pid.as_raw_pid()).expect("the kernel's pids are positive")
-}
-
 pub fn own_pid() -> Pid {
-    from_kernel(rustix::process::getpid())
+    Pid::new(std::process::id().cast_signed()).expect("the kernel's pids are positive")
 }
 
 /// Where this program is, for commands that are to run it later.
@@ -41,10 +81,11 @@ pub fn own_path() -> String {
         .map_or_else(|_| "fleet".to_owned(), |path| path.to_string_lossy().trim_end_matches(" (deleted)").to_owned())
 }
 
-pub fn is_executable(path: &std::path::Path) -> bool {
-    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
-}
-
-pub fn is_pipe(path: &std::path::Path) -> bool {
-    path.metadata().is_ok_and(|file| std::os::unix::fs::FileTypeExt::is_fifo(&file.file_type()))
+/// The two sides of `NAME=value`, byte for byte.
+#[allow(unsafe_code)]
+pub fn split_variable(entry: &OsStr) -> Option<(OsString, OsString)> {
+    let bytes = entry.as_encoded_bytes();
+    // SAFETY: the bytes of a string may be parted on either side of an ASCII character.
+    let part = |bytes| unsafe { OsStr::from_encoded_bytes_unchecked(bytes) }.to_owned();
+    memchr::memchr(b'=', bytes).map(|at| (part(&bytes[..at]), part(&bytes[at + 1..])))
 }

@@ -1,5 +1,5 @@
 //! How fleet's processes recognise each other: by the kernel's short name, which anyone can read
-//! and which no child keeps past `exec`.
+//! and which no child keeps past `exec`. On macOS it is the main thread's name. Windows has no need.
 
 use std::ffi::CStr;
 
@@ -21,9 +21,14 @@ impl Role {
 
     pub fn assume(self) {
         // This fails only for a bad pointer.
-        _ = rustix::thread::set_name(self.name());
+        cfg_select! {
+            target_os = "linux" => { _ = rustix::thread::set_name(self.name()); }
+            target_os = "macos" => { super::kernel::name_thread(self.name()); }
+            windows => { _ = self.name(); }
+        }
     }
 
+    #[cfg(unix)]
     pub(super) fn of(short_name: &[u8]) -> Option<Self> {
         [Self::Supervisor, Self::Controller].into_iter().find(|role| role.name().to_bytes() == short_name)
     }

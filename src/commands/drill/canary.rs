@@ -1,13 +1,12 @@
 //! A job that answers whenever it is not frozen, and ends with the drill however that ends.
 
 use std::io::{Read, Write};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
 use crate::commands::Context;
 use crate::model::Span;
 use crate::store::StateDir;
-use crate::sys::{self, clock, terminal};
+use crate::sys::{self, clock, detach, terminal};
 
 pub const PATIENCE: Span = Span::secs(3);
 
@@ -18,7 +17,7 @@ impl Canary {
     pub fn start(dir: &StateDir, cx: &Context) -> Option<Self> {
         let mut command = Command::new(sys::own_path());
         command.arg("--dir").arg(dir.path()).envs(cx.config().ok()?.path.iter().map(|path| ("FLEET_CONFIG", path)));
-        command.args(["run", "--name", "fleet-drill", "--wait", "none", "--", "/bin/cat"]).process_group(0);
+        detach::in_own_group(&mut command).args(["run", "--name", "fleet-drill", "--wait", "none", "--", "/bin/cat"]);
         let mut canary = Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?);
         canary.call();
         canary.answers_within(PATIENCE).then_some(canary)

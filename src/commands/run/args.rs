@@ -9,6 +9,7 @@ use crate::model::{
     Allowance, Bytes, Ceilings, JobName, Leftovers, Limit, OnLimit, OnPause, OnSilence, PoolName, Span, Usage,
 };
 use crate::process::{Kind, Program};
+use crate::sys::platform::Platform;
 
 const HELP: &str = "\
 Examples:
@@ -155,12 +156,26 @@ impl Args {
             grace: self.grace,
             output: None,
         };
+        refuse_the_impossible(&plan)?;
         if self.shim {
             let real = supervisor::real_program(&plan, &self.command[0]);
             plan.command[0] = real.unwrap_or_else(|| Path::new("/nonexistent").join(&self.command[0])).into();
         }
         Ok(plan)
     }
+}
+
+/// A limit that could never be enforced must not look as if it were.
+fn refuse_the_impossible(plan: &Plan) -> Result<(), Usage> {
+    let is_limited = plan.ceilings != Ceilings::default();
+    let demands = [
+        (is_limited && plan.on_limit != OnLimit::Report, "ending a job at a limit", "pass --on-limit report"),
+        (plan.on_silence != OnSilence::Report, "ending a silent job", "pass --on-silence report"),
+        (plan.leftovers != Leftovers::Wait, "ending what a job leaves", "pass --leftovers wait"),
+        (!plan.through.is_empty(), "--through", "start each helper with --detach --pool"),
+    ];
+    let mut made = demands.into_iter().filter(|(is_made, ..)| *is_made);
+    Ok(made.try_for_each(|(_, what, fix)| Platform::get().require_signals(what).map_err(|cause| cause.fix(fix)))?)
 }
 
 fn variable(text: &str) -> Result<(OsString, OsString), Usage> {

@@ -17,6 +17,7 @@ use crate::model::{Blind, JobName, Report, Span, Usage, Verdict, words};
 use crate::output::{self, Format};
 use crate::process::SurveyedJob;
 use crate::store::{NameLock, Stamp};
+use crate::sys::detach;
 
 /// Others hold a name's lock only while they start it.
 pub const LOCK: Span = Span::secs(20);
@@ -51,10 +52,14 @@ fn resolve(args: Args, given: &clap::ArgMatches, cx: &Context) -> Result<(Args, 
 }
 
 pub fn run(args: Args, given: &clap::ArgMatches, cx: &Context) -> u8 {
+    let is_errand = detach::errand().is_some();
     let (args, mut start) = match resolve(args, given, cx) {
         Ok(resolved) => resolved,
         Err(usage) => return say(&Report::bare(Verdict::Usage, usage), 2, cx),
     };
+    if is_errand {
+        start.take_over(cx);
+    }
     let name = start.plan.name.clone();
     unreachable_fuse(start.plan.rating)
         .filter(|_| start.plan.may_recycle())
@@ -66,8 +71,7 @@ pub fn run(args: Args, given: &clap::ArgMatches, cx: &Context) -> u8 {
         .map(|lock| start.lock = lock);
     let outcome = admitted.and_then(|()| match args.detach {
         true => start.detached(cx).map(|started| {
-            let (summary, note) =
-                (started.to_string(), started.output.iter().map(|path| format!("output: {path}")).collect::<Vec<_>>());
+            let (summary, note) = (started.to_string(), started.notes());
             say(
                 &Report::new(
                     Verdict::Started,

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::fs::File;
-use std::io::{BufReader, PipeWriter, Write};
+use std::io::{BufReader, Write};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Args, Body, ConfiguredJob};
 use crate::check::overdue::FailedStart;
 use crate::commands::Context;
-use crate::commands::shared::RunRow;
+use crate::commands::shared::{RunRow, method_notes};
 use crate::control::supervisor::{self, Finished, Plan, Refusal, Voice};
 use crate::ingest::usage::Prices;
 use crate::model::{Blind, JobName, Method, Moment, Pid, Report, Span, Usage, Verdict, words};
@@ -18,6 +18,7 @@ use crate::output::{self, Format, Style};
 use crate::process::SurveyedJob;
 use crate::store::{Ending, Job, NameLock, Pause, StateDir};
 use crate::sys::detach::{self, Side};
+use crate::sys::platform::Platform;
 use crate::sys::{self, clock, signals};
 
 /// How long something that has been started must last to count as running.
@@ -51,6 +52,11 @@ impl Display for Started {
 }
 
 impl Started {
+    pub fn notes(&self) -> Vec<String> {
+        let output = self.output.iter().map(|path| format!("output: {path}"));
+        output.chain(method_notes([(&self.name, self.ownership)])).collect()
+    }
+
     /// Succeeds if the job is still running a moment later.
     pub fn lasts(&self, dir: &StateDir) -> Result<(), Blind> {
         Self::outlasts_a_moment(dir, &self.name, self.supervisor_pid)
@@ -113,10 +119,12 @@ impl Start {
 
     /// Runs the job to its end, and returns its exit code.
     pub(super) fn in_foreground(&mut self, cx: &Context) -> Result<u8, Refusal> {
+        let refusal = |cause: Blind| Refusal::Failed(cause.fix("pass --detach"));
+        Platform::get().require_signals("a job in the foreground").map_err(refusal)?;
         self.supervise(&mut None, cx.style, cx)
     }
 
-    /// Forks a supervisor, and returns as soon as it says how the start went.
+    /// Leaves a supervisor behind, and returns as soon as it says how the start went.
     pub fn detached(&mut self, cx: &Context) -> Result<Started, Refusal> {
         let cannot_detach = |error| Blind::new("cannot detach", words::cause(&error));
         let opened = cx.dir_to_act_on()?.open_output(&self.plan.name, self.output.as_deref());
@@ -124,7 +132,7 @@ impl Start {
         self.plan.output.get_or_insert(path.display().to_string());
         // Found now, while the chain of ancestors is still whole.
         cx.enclosing()?;
-        match detach::fork().map_err(cannot_detach)? {
+        match detach::split(self.plan.name.as_str()).map_err(cannot_detach)? {
             Side::Detached(caller) => {
                 _ = self.deferred.take().map(signals::Inbox::close);
                 // Its standard error is its log, which is for people.
@@ -135,7 +143,7 @@ impl Start {
             }
             Side::Caller(supervisor) => {
                 // A caller that waits for a slot must not keep others from seeing that it does.
-                self.lock = self.lock.take().filter(|_| self.plan.pool.is_none());
+                self.lock = self.lock.take().filter(|_| self.plan.pool.is_none() || !detach::is_by_fork());
                 let silent =
                     |_| Blind::new("the supervisor", "it ended without a word").fix(format!("see {}", path.display()));
                 let hear = || serde_json::from_reader::<_, Result<Started, Refusal>>(BufReader::new(supervisor));
@@ -156,12 +164,19 @@ impl Start {
         }
     }
 
+    /// Becomes the supervisor that [`Self::detached`] has started this process to be. Whoever did has
+    /// made every check, and holds the name's lock.
+    pub fn take_over(&mut self, cx: &Context) -> ! {
+        _ = self.open_report().and_then(|()| self.detached(cx));
+        std::process::exit(125)
+    }
+
     fn pause_being_sat_out(&self, dir: &StateDir) -> Option<Pause> {
         let pause = dir.pause_of(&self.plan.name).ok()??;
         dir.jobs_where(|name| *name == self.plan.name).ok()?.iter().any(Job::is_waiting).then_some(pause)
     }
 
-    fn supervise(&mut self, caller: &mut Option<PipeWriter>, style: Style, cx: &Context) -> Result<u8, Refusal> {
+    fn supervise(&mut self, caller: &mut Option<File>, style: Style, cx: &Context) -> Result<u8, Refusal> {
         let remark = if style.quiet { |_: &str| {} } else { output::complain };
         let (dir, voice) = (cx.dir_to_act_on()?, Voice { journal: cx.journal(), problem: output::complain, remark });
         let (name, output) = (self.plan.name.clone(), self.plan.output.clone());
@@ -197,7 +212,7 @@ impl Start {
     }
 }
 
-fn tell(caller: &mut Option<PipeWriter>, outcome: &Result<Started, Refusal>) {
+fn tell(caller: &mut Option<File>, outcome: &Result<Started, Refusal>) {
     if let (Some(mut caller), Ok(message)) = (caller.take(), serde_json::to_vec(outcome)) {
         _ = caller.write_all(&message);
     }

@@ -52,10 +52,17 @@ impl JobRow {
 }
 
 /// Says which jobs were known only by the weakest means.
-pub fn method_notes<N: std::fmt::Display>(jobs: impl IntoIterator<Item = (N, Method)>) -> Option<String> {
-    let names = words::list(jobs.into_iter().filter(|(_, method)| *method == Method::Marker).map(|(name, _)| name));
-    (!names.is_empty())
-        .then(|| format!("lost, with no cgroup, so known only by environment marker and members last seen: {names}"))
+pub fn method_notes<N: std::fmt::Display>(jobs: impl IntoIterator<Item = (N, Method)>) -> Vec<String> {
+    const WEAK: [(Method, &str); 2] = [
+        (Method::Marker, "lost, with no cgroup, so known only by environment marker and members last seen"),
+        (Method::Tracking, "ownership is weaker on this system, and an orphan that hides its marker may be missed"),
+    ];
+    let jobs: Vec<(N, Method)> = jobs.into_iter().collect();
+    let note = |(weak, caveat): (Method, &str)| {
+        let names = words::list(jobs.iter().filter(|(_, method)| *method == weak).map(|(name, _)| name));
+        (!names.is_empty()).then(|| format!("{caveat}: {names}"))
+    };
+    WEAK.into_iter().filter_map(note).collect()
 }
 
 /// As in `paused 5m ago by ann, for another 2h: lunch`.

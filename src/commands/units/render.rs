@@ -1,7 +1,6 @@
 //! The text of the systemd units.
 
 use std::fmt::Write;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::commands::shared::IS_FALLBACK;
@@ -63,7 +62,7 @@ pub struct Site {
 /// One word, in which nothing means anything to systemd.
 pub fn word(text: &Path) -> String {
     let mut word = String::from('"');
-    for chunk in text.as_os_str().as_bytes().utf8_chunks() {
+    for chunk in text.as_os_str().as_encoded_bytes().utf8_chunks() {
         for c in chunk.valid().chars() {
             _ = match c {
                 '"' | '\\' => write!(word, "\\{c}"),

@@ -5,7 +5,6 @@
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::os::fd::AsFd;
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -189,7 +188,7 @@ pub(super) fn spawn(
     let cannot_watch = |error| Blind::new("cannot watch the job's output", words::cause(&error));
     let tap = plan.beat_on_output.then(output::Tap::new).transpose().map_err(cannot_watch)?;
     let [out, err] = tap.as_ref().map_or([None, None], output::Tap::streams);
-    let streams = replica.map_or([None, out, err], |replica| replica.streams.each_ref().map(|file| Some(file.as_fd())));
+    let streams = replica.map_or([None, out, err], |replica| replica.streams.each_ref().map(Some));
     let shortcut = shim::shortcut(plan, dir, record);
     let launch = Launch {
         command: &plan.command,

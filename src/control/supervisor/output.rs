@@ -4,20 +4,18 @@
 //! socket does not, so the job writes to a pipe of fleet's, and fleet passes it on.
 
 use std::fs::File;
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::io::{self, PipeReader, Read, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 use std::time::SystemTime;
 
 use crate::store::Job;
-use crate::sys::clock;
+use crate::sys::{clock, files};
 
 /// The job's two output streams, made ready before it starts.
 pub(super) struct Tap {
-    pipes: [Option<PipeWriter>; 2],
+    pipes: [Option<File>; 2],
     watch: Watch,
 }
 
@@ -31,19 +29,17 @@ pub(super) struct Watch {
 
 impl Tap {
     pub(super) fn new() -> io::Result<Self> {
-        let streams =
-            [io::stdout().as_fd().try_clone_to_owned()?, io::stderr().as_fd().try_clone_to_owned()?].map(File::from);
-        let [out, err] = [streams[0].metadata()?, streams[1].metadata()?];
-        let shared = (out.dev(), out.ino()) == (err.dev(), err.ino());
+        let streams = [files::duplicate(io::stdout())?, files::duplicate(io::stderr())?];
+        let shared = files::is_same(&streams[0], &streams[1])?;
         let mut tap = Self { pipes: [None, None], watch: Watch::default() };
-        for (index, (stream, kind)) in streams.into_iter().zip([out.file_type(), err.file_type()]).enumerate() {
+        for (index, stream) in streams.into_iter().enumerate() {
             tap.pipes[index] = match &tap.pipes[0] {
                 // One pipe for both keeps their lines in order.
                 Some(first) if shared => Some(first.try_clone()?),
-                _ if kind.is_fifo() || kind.is_socket() || is_null(&stream) => {
+                _ if !files::dates_its_writes(&stream)? => {
                     let ((reader, writer), relayed) = (io::pipe()?, tap.watch.relayed.clone());
                     tap.watch.relays.push(thread::Builder::new().spawn(move || relay(reader, stream, &relayed))?);
-                    Some(writer)
+                    Some(files::from_pipe(writer))
                 }
                 _ => {
                     tap.watch.direct.push(stream);
@@ -55,17 +51,13 @@ impl Tap {
         Ok(tap)
     }
 
-    pub(super) fn streams(&self) -> [Option<BorrowedFd<'_>>; 2] {
-        self.pipes.each_ref().map(|pipe| pipe.as_ref().map(AsFd::as_fd))
+    pub(super) fn streams(&self) -> [Option<&File>; 2] {
+        self.pipes.each_ref().map(Option::as_ref)
     }
 
     pub(super) fn watch(self) -> Watch {
         self.watch
     }
-}
-
-fn is_null(stream: &File) -> bool {
-    stream.metadata().is_ok_and(|it| it.file_type().is_char_device()) && !io::IsTerminal::is_terminal(stream)
 }
 
 fn relay(mut from: PipeReader, mut to: File, relayed: &AtomicU64) {

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
 use foldhash::HashMap;
@@ -15,6 +14,7 @@ use super::{Agent, Session, claude, codex, gemini, open_regular};
 use crate::ingest::chunks::{Chunk, Chunks, Failure, LONGEST_LINE};
 use crate::ingest::source::Stream;
 use crate::model::hash;
+use crate::sys::files::{self, modified_nanos};
 
 /// What a log says about itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -163,14 +163,15 @@ impl Log {
 
     /// Whether the file may have more to read.
     pub(super) fn is_behind(&self, file: &std::fs::Metadata) -> bool {
-        (file.ino(), file.len(), modified(file)) != (self.cursor.inode, self.cursor.length, self.cursor.modified)
+        (files::identity(file), file.len(), modified_nanos(file))
+            != (self.cursor.inode, self.cursor.length, self.cursor.modified)
     }
 
     /// Reads what is new. A file that has been replaced is read again, which counts nothing twice.
     pub(super) fn catch_up(&mut self, path: &Path) -> io::Result<()> {
         let mut file = open_regular(path)?;
         let found = file.metadata()?;
-        let is_same = found.ino() == self.cursor.inode
+        let is_same = files::identity(&found) == self.cursor.inode
             && Form::of(path) != Form::Compressed
             && tail(&file, self.cursor.offset).is_ok_and(|tail| tail == self.cursor.tail);
         if !is_same {
@@ -198,8 +199,13 @@ impl Log {
             }
         }
         let tail = tail(&file, self.cursor.offset)?;
-        self.cursor =
-            Cursor { inode: found.ino(), tail, length: found.len(), modified: modified(&found), ..self.cursor };
+        self.cursor = Cursor {
+            inode: files::identity(&found),
+            tail,
+            length: found.len(),
+            modified: modified_nanos(&found),
+            ..self.cursor
+        };
         Ok(())
     }
 
@@ -287,13 +293,9 @@ impl Form {
     }
 }
 
-fn modified(file: &std::fs::Metadata) -> i64 {
-    file.mtime().saturating_mul(1_000_000_000).saturating_add(file.mtime_nsec())
-}
-
 fn tail(file: &File, offset: u64) -> io::Result<u64> {
     let mut bytes = vec![0; offset.min(256) as usize];
-    file.read_exact_at(&mut bytes, offset.saturating_sub(256)).map(|()| hash([bytes]))
+    files::read_exact_at(file, &mut bytes, offset.saturating_sub(256)).map(|()| hash([bytes]))
 }
 
 /// Parses a line. One of another shape is no concern of ours, unless it is of one of `kinds`.

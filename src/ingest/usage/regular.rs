@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use rustix::fs::{Mode, OFlags};
+use crate::sys::files::{self, Opening, Privacy};
 
 pub fn open_regular(path: &Path) -> io::Result<File> {
     let irregular = || io::Error::other("it is not a regular file");
@@ -12,7 +12,6 @@ pub fn open_regular(path: &Path) -> io::Result<File> {
     if !path.metadata()?.is_file() {
         return Err(irregular());
     }
-    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
+    let file = files::options(Privacy::Owner, Opening::NoWait).read(true).open(path)?;
     if file.metadata()?.is_file() { Ok(file) } else { Err(irregular()) }
 }

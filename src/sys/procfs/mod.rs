@@ -5,6 +5,7 @@ mod family;
 mod memory;
 mod mounts;
 mod origin;
+pub(super) mod stand_in;
 mod stat;
 
 use std::ffi::{CStr, OsStr};
@@ -37,9 +38,9 @@ pub(super) struct Reader {
 impl Reader {
     /// `/proc`, or the directory that `FLEET_PROC` names, which can be read but never acted on.
     pub(super) fn new() -> Reading<Self> {
-        match std::env::var_os("FLEET_PROC") {
-            Some(path) if !path.is_empty() => Self::open(path.into(), None),
-            _ => Self::open("/proc".into(), Some(super::own_pid())),
+        match made_up() {
+            Some(path) => Self::open(path, None),
+            None => Self::open("/proc".into(), Some(super::own_pid())),
         }
     }
 
@@ -216,6 +217,10 @@ impl Source for Reader {
     fn origins(&self) -> Result<&dyn Origins, Unread> {
         Ok(self)
     }
+}
+
+pub(super) fn made_up() -> Option<PathBuf> {
+    std::env::var_os("FLEET_PROC").filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
 /// Formats a short path on the stack.

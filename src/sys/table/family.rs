@@ -11,7 +11,10 @@ type Lister<'a> = dyn Fn(&Stat) -> Result<Vec<Pid>, Unread> + 'a;
 pub enum Family<'a> {
     /// The kernel's own lists, which make a walk cost only as much as the tree is large.
     Listed(Box<Lister<'a>>),
-    Scanned(HashMap<Pid, Vec<Pid>>),
+    Scanned {
+        everyone: Vec<Pid>,
+        children: HashMap<Pid, Vec<Pid>>,
+    },
 }
 
 impl Family<'_> {
@@ -21,20 +24,28 @@ impl Family<'_> {
         parent_of: impl Fn(Pid) -> Result<Option<Pid>, Unread>,
     ) -> Reading<Self> {
         let mut children: HashMap<Pid, Vec<Pid>> = HashMap::new();
-        for pid in pids {
+        for &pid in &pids {
             match parent_of(pid) {
                 Ok(Some(parent)) => children.entry(parent).or_default().push(pid),
                 Ok(None) | Err(Unread::Gone) => {}
                 Err(unread) => return Err(unread.of(format_args!("the parent of pid {pid}"))),
             }
         }
-        Ok(Self::Scanned(children))
+        Ok(Self::Scanned { everyone: pids, children })
+    }
+
+    /// Every process, which a pass over them all has at hand.
+    pub fn everyone(&self, table: &ProcessTable) -> Reading<Vec<Pid>> {
+        match self {
+            Self::Listed(_) => table.pids(),
+            Self::Scanned { everyone, .. } => Ok(everyone.clone()),
+        }
     }
 
     pub fn children(&self, parent: &Stat) -> Result<Vec<Pid>, Unread> {
         match self {
             Self::Listed(list) => list(parent),
-            Self::Scanned(children) => Ok(children.get(&parent.id.pid).cloned().unwrap_or_default()),
+            Self::Scanned { children, .. } => Ok(children.get(&parent.id.pid).cloned().unwrap_or_default()),
         }
     }
 }

@@ -3,6 +3,7 @@
 
 mod family;
 mod origin;
+mod portable;
 mod stat;
 mod unread;
 
@@ -11,10 +12,14 @@ use std::sync::LazyLock;
 
 pub use family::Family;
 pub use origin::{Descriptor, Origins, Wait};
+pub(super) use portable::Vitals;
+#[cfg(target_os = "linux")]
+pub(super) use portable::is_closed;
 pub(super) use stat::Traits;
 pub use stat::{Stat, State};
 pub use unread::Unread;
 
+use super::platform::Platform;
 use crate::model::{Bytes, Pid, ProcessId, Reading, Realm, Span, Uid};
 
 /// How long a read that needs a process's memory-map lock may hang before it is given up.
@@ -77,6 +82,11 @@ pub trait Source: Send + Sync {
     /// The CPU time that the whole machine has used since it booted.
     fn busy_time(&self) -> Reading<Span>;
 
+    /// Whether a command line with no arguments is all that the caller will ever see of this process.
+    fn hides_arguments_of(&self, _: Pid) -> bool {
+        false
+    }
+
     /// The pid most recently given out.
     fn last_pid(&self) -> Option<Pid> {
         None
@@ -106,8 +116,13 @@ pub type ProcessTable = dyn Source;
 
 impl ProcessTable {
     pub fn get() -> Reading<&'static Self> {
-        static TABLE: LazyLock<Reading<Box<ProcessTable>>> =
-            LazyLock::new(|| Ok(Box::new(super::procfs::Reader::new()?)));
+        static TABLE: LazyLock<Reading<Box<ProcessTable>>> = LazyLock::new(|| match Platform::chosen()? {
+            #[cfg(target_os = "linux")]
+            platform if platform == Platform::Linux || super::procfs::made_up().is_some() => {
+                Ok(Box::new(super::procfs::Reader::new()?))
+            }
+            _ => Ok(Box::new(portable::Portable::new()?)),
+        });
         TABLE.as_deref().map_err(Clone::clone)
     }
 

@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use crate::model::{Bytes, Pid, ProcessId, Span};
-use crate::sys::clock;
 use crate::sys::role::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -52,6 +51,7 @@ pub struct Stat {
     /// A thread whose `/proc` entry describes the process. It is the main thread unless that has exited.
     pub voice: Pid,
     /// How many threads may have children of their own.
+    #[cfg(target_os = "linux")]
     pub(in crate::sys) threads: u32,
     pub(in crate::sys) traits: Traits,
 }
@@ -88,6 +88,13 @@ impl Stat {
     }
 
     pub fn age(&self) -> Span {
-        clock::uptime() - clock::ticks(self.id.ticks)
+        cfg_select! {
+            target_os = "linux" => { crate::sys::clock::uptime() - crate::sys::clock::ticks(self.id.ticks) }
+            // The others note the time of day, in microseconds.
+            _ => {
+                let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
+                Span(now.saturating_sub(std::time::Duration::from_micros(self.id.ticks)))
+            }
+        }
     }
 }

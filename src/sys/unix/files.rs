@@ -1,0 +1,101 @@
+//! Files: their modes, owners and inodes.
+
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::io::{self, IsTerminal, PipeWriter};
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::{DirBuilderExt, FileExt, FileTypeExt, MetadataExt, OpenOptionsExt};
+use std::path::Path;
+
+use rustix::fs::{CWD, RenameFlags};
+use rustix::io::Errno;
+
+pub use std::os::fd::AsFd as Stream;
+
+use crate::model::Uid;
+use crate::sys::files::{Opening, Privacy};
+
+pub const NOWHERE: &str = "/dev/null";
+
+pub fn options(privacy: Privacy, opening: Opening) -> OpenOptions {
+    let flags = match opening {
+        Opening::Plain => 0,
+        Opening::NoWait => libc::O_NONBLOCK,
+        Opening::NoLinkNoWait => libc::O_NOFOLLOW | libc::O_NONBLOCK,
+    };
+    let mut options = File::options();
+    options.mode(if privacy == Privacy::OwnerRuns { 0o700 } else { 0o600 }).custom_flags(flags | libc::O_NOCTTY);
+    options
+}
+
+pub fn private_directory() -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    builder.mode(0o700);
+    builder
+}
+
+/// Differs between a file and one that has replaced it.
+pub fn identity(file: &Metadata) -> u64 {
+    file.ino()
+}
+
+/// How many names it has.
+pub fn links(file: &Metadata) -> Option<u64> {
+    Some(file.nlink())
+}
+
+pub fn owner(file: &Metadata) -> Option<Uid> {
+    Some(Uid(file.uid()))
+}
+
+/// Whether anyone may write to it.
+pub fn is_open_to_all(file: &Metadata) -> bool {
+    file.mode() & 0o002 != 0
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
+}
+
+pub fn is_pipe(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.file_type().is_fifo())
+}
+
+pub fn is_same(one: &File, other: &File) -> io::Result<bool> {
+    let (one, other) = (one.metadata()?, other.metadata()?);
+    Ok((one.dev(), one.ino()) == (other.dev(), other.ino()))
+}
+
+/// Whether a write shows in its modification time, as it does for a file or a terminal.
+pub fn dates_its_writes(file: &File) -> io::Result<bool> {
+    let kind = file.metadata()?.file_type();
+    Ok(!(kind.is_fifo() || kind.is_socket() || kind.is_char_device() && !file.is_terminal()))
+}
+
+pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    file.read_at(buffer, offset)
+}
+
+pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<usize> {
+    file.write_at(bytes, offset)
+}
+
+/// Renames unless `to` exists. File systems that cannot do that in one step can link.
+pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+    match rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
+        Err(Errno::INVAL | Errno::NOTSUP) => fs::hard_link(from, to).and_then(|()| fs::remove_file(from)),
+        renamed => Ok(renamed?),
+    }
+}
+
+/// Returns once the names in it are on the disk itself.
+pub fn sync_directory(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}
+
+pub fn duplicate(stream: impl Stream) -> io::Result<File> {
+    Ok(stream.as_fd().try_clone_to_owned()?.into())
+}
+
+pub fn from_pipe(pipe: PipeWriter) -> File {
+    OwnedFd::from(pipe).into()
+}
