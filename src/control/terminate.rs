@@ -3,7 +3,7 @@
 //! Each signal goes out while the tree is frozen. A snapshot of a running tree is out of date
 //! before it can be used, and what it misses survives.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::freeze::{self, Freezing};
 use super::send;
@@ -52,6 +52,9 @@ pub struct Termination {
     groups: HashSet<Option<Pid>>,
     newest: Option<Pid>,
     newborn: Vec<Pid>,
+    /// The highest pid given out so far, and the members' pids that have come round again since.
+    highest: Option<Pid>,
+    reissued: HashSet<Pid>,
     /// Every process found, and those of them that it took a KILL to end.
     pub found: HashSet<ProcessId>,
     pub killed: HashSet<ProcessId>,
@@ -76,6 +79,8 @@ impl Termination {
             groups: HashSet::new(),
             newest: Procfs::get().ok().and_then(Procfs::last_pid),
             newborn: Vec::new(),
+            highest: None,
+            reissued: HashSet::new(),
             found: HashSet::new(),
             killed: HashSet::new(),
             suspects: Vec::new(),
@@ -186,19 +191,28 @@ impl Termination {
                 .is_none_or(|parent| parent == Pid::INIT || !procfs.stat(parent).is_ok_and(|it| it.group == stat.group))
         };
         // Each pid is looked at twice, since it is given out a moment before its process can be seen.
+        self.highest = self.highest.max(Some(*cursor));
         let mut born = procfs.born_since(cursor);
+        let had = self.found.iter().map(|member| member.pid);
+        self.reissued.extend(had.filter(|&pid| Some(pid) <= self.highest && born.contains(&pid)));
         born.extend(std::mem::replace(&mut self.newborn, born.clone()));
-        let mut members: HashSet<Pid> = census.pids().collect();
+        let mut members: HashMap<Pid, ProcessId> =
+            census.members.iter().map(|it| (it.stat.id.pid, it.stat.id)).collect();
         let mut adopted = false;
         for stat in born.into_iter().rev().filter_map(|pid| procfs.stat(pid).ok()).filter(Stat::is_alive) {
-            let is_child = stat.parent.is_some_and(|parent| members.contains(&parent));
-            if members.contains(&stat.id.pid) || !(is_child || self.groups.contains(&stat.group) && is_orphan(&stat)) {
+            let is_child =
+                stat.parent.and_then(|parent| members.get(&parent)).is_some_and(|&it| procfs.recheck(it).is_ok());
+            if members.contains_key(&stat.id.pid)
+                || !(is_child || self.groups.contains(&stat.group) && is_orphan(&stat))
+            {
                 continue;
             }
             // A group that a member founded is the tree's own. Any other may hold bystanders too.
-            if is_child || self.found.iter().any(|member| Some(member.pid) == stat.group) {
+            let is_founder =
+                |member: &ProcessId| Some(member.pid) == stat.group && !self.reissued.contains(&member.pid);
+            if is_child || self.found.iter().any(is_founder) {
                 self.owned.adopt(stat.id);
-                adopted = members.insert(stat.id.pid);
+                adopted = members.insert(stat.id.pid, stat.id).is_none();
             } else if self.suspects.iter().all(|known| known.id != stat.id) {
                 self.suspects.push(stat);
             }

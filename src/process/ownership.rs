@@ -1,14 +1,15 @@
 //! Which processes belong to a job or a tree. Freezing, killing and accounting all start from the
 //! census taken here, so none of them needs to know how ownership was established.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::Path;
 
+use super::scan::is_born_since;
 use crate::model::{Blind, Bounds, Count, Gaps, Method, Pid, ProcessId, Quantity, Reading, Span};
-use crate::store::{Job, MARKER};
-use crate::sys::bounded;
+use crate::store::{Job, MARKER, Phase};
 use crate::sys::cgroup::Cgroup;
 use crate::sys::procfs::{PATIENCE, Procfs, Stat, State, Unread};
+use crate::sys::{bounded, clock};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Member {
@@ -79,7 +80,9 @@ impl Ownership {
             ownership.known.clone_from(&record.seen);
             ownership.excluded.clone_from(&record.strangers);
             (ownership.cpu_before, ownership.cpu_seen) = (record.cpu_before, record.cpu);
-            ownership.cgroup_hidden = place.is_some() && cgroup.is_none();
+            // A supervisor names its cgroup before it finds out whether it can make one.
+            let may_be_unmade = job.is_lost() && record.phase == Phase::Starting;
+            ownership.cgroup_hidden = place.is_some() && cgroup.is_none() && !may_be_unmade;
         }
         Self { cgroup, ..ownership }
     }
@@ -120,12 +123,12 @@ impl Ownership {
     }
 
     fn walk(&mut self, census: &mut Census) -> Reading<()> {
-        let procfs = Procfs::get()?;
+        let (procfs, began) = (Procfs::get()?, clock::uptime());
         let family = procfs.family()?;
         let supervisor = self.living_supervisor(procfs, census)?;
         let occupants = self.occupants(census);
         let mut queue = VecDeque::new();
-        let mut visited: HashSet<Pid> = supervisor.iter().map(|stat| stat.id.pid).collect();
+        let mut visited: HashMap<Pid, ProcessId> = supervisor.iter().map(|stat| (stat.id.pid, stat.id)).collect();
         let mut cpu = supervisor.and_then(|stat| stat.children_cpu).map_or(Span::ZERO, |all| all - self.cpu_before);
         let mut cpu_complete = self.cpu_seen.high.is_some() && (supervisor.is_some() || self.supervisor.is_none());
 
@@ -135,11 +138,11 @@ impl Ownership {
         let mut listed: Vec<Pid> = occupants.iter().copied().collect();
         listed.sort_unstable();
         if census.method == Method::Marker {
-            listed = self.marked(procfs, census)?;
+            listed = self.marked(procfs, procfs.pids()?, census)?;
         }
         let mut others = others.into_iter().chain(listed.into_iter().map(Candidate::Listed));
 
-        let mut next = supervisor;
+        let (mut next, mut unread_members) = (supervisor, Vec::new());
         loop {
             if let Some(parent) = next.take() {
                 match family.children(&parent) {
@@ -149,18 +152,22 @@ impl Ownership {
             }
             let Some(candidate) = queue.pop_front().or_else(|| others.next()) else { break };
             let pid = candidate.pid();
-            if visited.contains(&pid) {
+            if visited.contains_key(&pid) {
                 continue;
             }
             let stat = match candidate.read(procfs, &visited) {
                 Ok(stat) if self.excluded.contains(&stat.id) => continue,
+                Ok(stat) if is_born_since(&stat, began) && !self.confirms(&candidate, &stat, &visited, census)? => {
+                    continue;
+                }
                 Ok(stat) => stat,
                 Err(unread) => {
+                    unread_members.extend(self.known.iter().filter(|id| id.pid == pid && unread != Unread::Gone));
                     census.gaps.extend(unread.gap(pid));
                     continue;
                 }
             };
-            visited.insert(pid);
+            visited.insert(pid, stat.id);
             cpu = [stat.cpu, stat.children_cpu].into_iter().flatten().fold(cpu, |sum, part| sum + part);
             cpu_complete &= stat.cpu.and(stat.children_cpu).is_some() && !stat.discards_children();
             if Some(pid) == procfs.caller() {
@@ -171,7 +178,7 @@ impl Ownership {
             next = Some(stat).filter(Stat::is_alive);
         }
 
-        self.known = census.members.iter().map(|member| member.stat.id).collect();
+        self.known = census.members.iter().map(|member| member.stat.id).chain(unread_members).collect();
         self.cpu_seen = Bounds::counted(cpu.max(self.cpu_seen.low), cpu_complete);
         census.cpu = Bounds::counted(self.cpu_seen.low, cpu_complete && census.gaps.is_empty());
         if let Some(cgroup) = &self.cgroup {
@@ -184,6 +191,26 @@ impl Ownership {
             }
         }
         Ok(())
+    }
+
+    /// Whether the evidence for a newborn still holds. It may be a stranger, or a stranger's child,
+    /// that was given a member's pid during the walk.
+    fn confirms(
+        &self,
+        candidate: &Candidate,
+        stat: &Stat,
+        visited: &HashMap<Pid, ProcessId>,
+        census: &mut Census,
+    ) -> Reading<bool> {
+        let (procfs, pid) = (Procfs::get()?, stat.id.pid);
+        Ok(match candidate {
+            Candidate::Known(_) => true,
+            Candidate::Child(_) => stat.parent.and_then(|parent| visited.get(&parent)).is_some_and(|&parent| {
+                procfs.recheck(parent).map_err(|unread| census.gaps.extend(unread.gap(parent.pid))).is_ok()
+            }),
+            Candidate::Listed(_) if self.cgroup.is_some() => self.occupants(census).contains(&pid),
+            Candidate::Listed(_) => !self.marked(procfs, vec![pid], census)?.is_empty(),
+        })
     }
 
     /// The supervisor, if it lives and can be seen. Settles which method the census rests on.
@@ -216,8 +243,8 @@ impl Ownership {
         occupants.pids.into_iter().collect()
     }
 
-    /// The processes whose environment names this job.
-    fn marked(&self, procfs: &'static Procfs, census: &mut Census) -> Reading<Vec<Pid>> {
+    /// Those of `pids` whose environment names this job.
+    fn marked(&self, procfs: &'static Procfs, pids: Vec<Pid>, census: &mut Census) -> Reading<Vec<Pid>> {
         let supervisor = self.supervisor.map(|id| format!("@{id}")).unwrap_or_default();
         let is_marked = move |&pid: &Pid| {
             let environment = procfs.environment(pid)?;
@@ -225,7 +252,6 @@ impl Ownership {
             let marker = variables.find_map(|variable| variable.strip_prefix(MARKER.as_bytes())?.strip_prefix(b"="));
             Ok(marker.is_some_and(|ids| ids.split(|&byte| byte == b'/').any(|id| id.ends_with(supervisor.as_bytes()))))
         };
-        let pids = procfs.pids()?;
         let results = bounded::map(pids.clone(), bounded::threads_for(pids.len(), 100), PATIENCE, is_marked)?;
         let mut marked = Vec::new();
         for (pid, result) in pids.into_iter().zip(results) {
@@ -259,13 +285,13 @@ impl Candidate {
         }
     }
 
-    fn read(&self, procfs: &Procfs, members: &HashSet<Pid>) -> Result<Stat, Unread> {
+    fn read(&self, procfs: &Procfs, members: &HashMap<Pid, ProcessId>) -> Result<Stat, Unread> {
         match *self {
             Self::Known(id) => procfs.recheck(id),
             Self::Listed(pid) => procfs.stat(pid),
             // Its pid may have gone to a stranger since its parent listed it.
             Self::Child(pid) => match procfs.stat(pid)? {
-                stat if stat.parent.is_some_and(|parent| members.contains(&parent)) => Ok(stat),
+                stat if stat.parent.is_some_and(|parent| members.contains_key(&parent)) => Ok(stat),
                 _ => Err(Unread::Gone),
             },
         }

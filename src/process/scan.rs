@@ -81,7 +81,28 @@ fn catch_up<T>(procfs: &Procfs, mut since: Pid, judge: &impl Judge<T>) -> Vec<(P
     newcomers
 }
 
+/// Whether a process may have started after the machine had been up for `uptime`. If so, what has been
+/// read under its pid since then may have been another's.
+pub(super) fn is_born_since(stat: &Stat, uptime: Span) -> bool {
+    /// Start times are rounded down, by less than this.
+    const GRAIN: Span = Span::millis(20);
+    stat.age() <= clock::uptime() - uptime + GRAIN
+}
+
 fn examine<T>(procfs: &Procfs, pid: Pid, judge: &impl Judge<T>) -> Examined<T> {
+    let began = clock::uptime();
+    match look(procfs, pid, judge)? {
+        Some(first) if is_born_since(&first.0.stat, began) => match look(procfs, pid, judge) {
+            // It has ended, so nothing can be done to it by mistake.
+            Ok(Some(second)) if second.0.stat.id != first.0.stat.id => Ok(Some(first)),
+            Err(Unread::Gone) => Ok(Some(first)),
+            second => second,
+        },
+        found => Ok(found),
+    }
+}
+
+fn look<T>(procfs: &Procfs, pid: Pid, judge: &impl Judge<T>) -> Examined<T> {
     let (voice, command) = match procfs.command_line(pid)? {
         command if command.argv.is_empty() => settle(procfs, pid)?,
         command => (pid, command),

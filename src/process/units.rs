@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Census, Hit, Ownership, Process, Selection, SurveyedJob};
 use crate::model::{Blind, Gaps, Pid, ProcessId};
 use crate::store::Job;
-use crate::sys::procfs::{Procfs, Stat};
+use crate::sys::procfs::{Procfs, Stat, Unread};
 use crate::sys::role::Role;
 
 /// Programs that exist to hold other programs, and so are not applications of their own.
@@ -86,14 +86,20 @@ pub fn gather_orphans(units: &mut [Unit], excluded: &[ProcessId]) -> Vec<Blind> 
     let leads = |unit: &Unit| unit.census.members.iter().any(|member| founded(unit, member.stat.group));
     let (true, Ok(procfs)) = (units.iter().any(leads), Procfs::get()) else { return Vec::new() };
     let mut gaps = Vec::new();
-    let everyone: Vec<Stat> =
-        gaps.keep(procfs.pids()).into_iter().flatten().filter_map(|pid| procfs.stat(pid).ok()).collect();
+    let pids = gaps.keep(procfs.pids()).unwrap_or_default();
+    let read = |pid| match procfs.stat(pid) {
+        Err(Unread::Denied) => None,
+        stat => stat.map_err(|unread| gaps.extend(unread.gap(pid))).ok(),
+    };
+    let everyone: Vec<Stat> = pids.into_iter().filter_map(read).collect();
     let in_other_session = |stat: &Stat| {
         everyone.iter().all(|it| Some(it.id.pid) != stat.parent || it.id.pid == Pid::INIT || it.session != stat.session)
     };
     let holds_caller =
         |session| procfs.caller().and_then(|pid| procfs.stat(pid).ok()).is_some_and(|caller| caller.session == session);
     for unit in units.iter_mut().filter(|unit| leads(unit)) {
+        // The pid of a member that has ended since the last census may be a stranger's now, and its session too.
+        unit.census = unit.ownership.census();
         let outside = everyone
             .iter()
             .filter(|it| it.is_alive() && !excluded.contains(&it.id) && unit.census.pids().all(|pid| pid != it.id.pid));
