@@ -1,5 +1,6 @@
 //! `fleet doctor`: can fleet see and act from here?
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -131,12 +132,18 @@ fn twins(dir: &StateDir) -> Reading<String> {
         std::env::home_dir().into_iter().chain(sudoer).map(|it| it.join(StateDir::IN_HOME)).collect();
     places.extend(std::env::var_os("XDG_STATE_HOME").map(|home| Path::new(&home).join("fleet")));
     places.extend(std::env::var_os("FLEET_DIR").filter(|it| !it.is_empty()).map(PathBuf::from));
-    let is_used =
-        |place: &Path| ["pause", "jobs", "journal"].iter().any(|name| place.join(name).symlink_metadata().is_ok());
-    let Some(twin) = places.iter().find(|it| is_used(it) && it.canonicalize().ok() != dir.path().canonicalize().ok())
-    else {
-        return Ok("no other state directory found".to_owned());
+    let is_there = |path: PathBuf| match path.symlink_metadata() {
+        Ok(_) => Ok(true),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(false),
+        Err(error) => Err(Blind::io("look for", &path, error).fix("let this user look there, or remove it")),
     };
+    let is_twin = |place: &Path| -> Reading<bool> {
+        let is_used =
+            is_there(place.join("pause"))? || is_there(place.join("jobs"))? || is_there(place.join("journal"))?;
+        Ok(is_used && place.canonicalize().map_or(true, |place| Some(place) != dir.path().canonicalize().ok()))
+    };
+    let twin = places.iter().find_map(|place| is_twin(place).map(|is_twin| is_twin.then_some(place)).transpose());
+    let Some(twin) = twin.transpose()? else { return Ok("no other state directory found".to_owned()) };
     let [ours, theirs] = [dir.path(), twin].map(|path| words::quoted(&path.to_string_lossy()));
     Err(Blind::new(twin.display(), "it is a second state directory, and a pause there does not reach this one")
         .fix(format!("if it is stale, remove it and link it here: ln -s {ours} {theirs}")))

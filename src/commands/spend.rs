@@ -52,7 +52,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     };
     // Outermost first: if it is cut short, the ceiling that binds the most has been charged.
     if let Err(cause) = ids.iter().try_for_each(|id| dir.declare(id, &declaration)) {
-        return failed(cause);
+        return Ok(Report::bare(Verdict::Failed, "the charge was not recorded in full").because(cause));
     }
     let amounts = [args.tokens.map(|tokens| format!("{tokens} tokens")), args.cost.map(|cost| cost.to_string())];
     let summary = format!("{} by {}", words::list(amounts.into_iter().flatten()), declaration.helper);

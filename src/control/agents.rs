@@ -23,13 +23,30 @@ impl Note for Frozen {
     const KIND: &str = "frozen";
 }
 
-/// Freezes a tree. Nothing is stopped that has not first been noted for `thaw_all`.
-pub fn freeze(dir: &StateDir, mut unit: Unit) -> Reading<()> {
+/// Notes a tree for `thaw_all`, and says whether it had been already.
+fn note(dir: &StateDir, unit: &Unit) -> Reading<bool> {
     let (notes, key) = (dir.notes::<Frozen>(), unit.anchor.to_string());
     let members = unit.census.members.iter().map(|member| member.stat.id).collect();
-    let held = notes.get(&key).ok().flatten().map_or_else(|| freeze::stopped(&unit.census), |earlier| earlier.held);
-    notes.set(&key, &Frozen { members, held })?;
+    // What one that cannot be read left alone is not known, and it may have stopped the rest.
+    let earlier = notes.get(&key).map_or(Some(Vec::new()), |earlier| earlier.map(|earlier| earlier.held));
+    let was_noted = earlier.is_some();
+    notes.set(&key, &Frozen { members, held: earlier.unwrap_or_else(|| freeze::stopped(&unit.census)) })?;
+    Ok(was_noted)
+}
 
+/// Freezes a tree. Nothing is stopped that has not first been noted for `thaw_all`.
+pub fn freeze(dir: &StateDir, mut unit: Unit) -> Reading<()> {
+    note(dir, &unit)?;
+    let outcome = bring_to_rest(&mut unit);
+    // A resume may have taken the note away before the signals were sent.
+    note(dir, &unit)?;
+    if dir.switch(None).read() == Ok(None) {
+        thaw_all(dir)?;
+    }
+    outcome
+}
+
+fn bring_to_rest(unit: &mut Unit) -> Reading<()> {
     let (mut freezing, mut obstacle, mut still_since) = (Freezing::default(), None, None);
     let frozen = clock::poll_until(clock::now() + PATIENCE, || {
         let progress = freezing.step(&mut unit.ownership);

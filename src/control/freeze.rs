@@ -65,10 +65,11 @@ pub fn stopped(census: &Census) -> Vec<ProcessId> {
     census.members.iter().filter(|member| member.stat.state == State::Stopped).map(|member| member.stat.id).collect()
 }
 
-/// Lets every member run again but `held`, and returns what was refused.
+/// Lets every member run again but `held`, and returns what was refused or could not be seen.
 pub fn thaw(owned: &mut Ownership, held: &[ProcessId]) -> Vec<Blind> {
     let census = owned.census();
-    let mut obstacles = Vec::new();
+    // A member that was missed may be stopped still.
+    let mut obstacles = census.gaps.clone();
     // A freeze that could not read the cgroup's list has stopped those on it too.
     let needs_signal = |it: &&Member| (!it.in_cgroup || it.stat.state == State::Stopped) && !held.contains(&it.stat.id);
     // Children first, for the same reason that they were stopped last.

@@ -6,7 +6,7 @@
 //! mistakes its own stops for ones to leave alone.
 
 use super::freeze::{self, Freezing, Progress};
-use crate::model::{Blind, ProcessId};
+use crate::model::{Blind, Moment, ProcessId, Reading};
 use crate::process::Ownership;
 use crate::store::{Event, Job};
 use crate::sys::clock;
@@ -15,7 +15,7 @@ pub struct Hold {
     /// Tells this spell of work from any other.
     ticket: u64,
     freezing: Freezing,
-    /// If not, nobody else knows that its stops are fleet's, and so to undo them.
+    /// If not, nobody else knows which members it found stopped.
     pub is_noted: bool,
 }
 
@@ -23,12 +23,22 @@ impl Hold {
     /// Starts a freeze, or joins the one under way. A note that cannot be written never prevents it.
     pub fn begin(job: &mut Job, owned: &mut Ownership) -> Self {
         let (at, history) = (clock::now(), &job.history);
-        let held = match &history.freeze {
-            None if history.at_work.is_empty() && job.history_gap.is_none() => freeze::stopped(&owned.census()),
-            _ => history.held.clone(),
-        };
+        let is_untouched = history.freeze.is_none() && history.at_work.is_empty() && job.history_gap.is_none();
+        let mut held = history.held.clone();
+        if is_untouched && !job.has_flagged_stops() {
+            held = freeze::stopped(&owned.census());
+        } else if !held.is_empty() {
+            // One that has been continued since an earlier freeze is now fleet's to stop, and so to continue.
+            let stopped = freeze::stopped(&owned.census());
+            held.retain(|id| stopped.contains(id));
+        }
         let is_noted = job.note(Event::Freezing { at, held, thaws: job.history.thaws }).is_ok();
         Self { ticket: at.0, freezing: Freezing::default(), is_noted }
+    }
+
+    /// Succeeds if anyone could tell that its stops are fleet's, by its note or else by a flag.
+    pub fn make_known(&self, job: &Job) -> Reading<()> {
+        if self.is_noted { Ok(()) } else { job.flag_stops() }
     }
 
     pub fn step(&mut self, owned: &mut Ownership) -> Progress {
@@ -47,16 +57,34 @@ impl Hold {
     }
 }
 
-/// Thaws a job, and returns what was refused. If anything was, the job stays noted as frozen.
-pub fn release(job: &mut Job, owned: &mut Ownership) -> Vec<Blind> {
-    let held: Vec<ProcessId> = job.history.held.clone();
-    let obstacles = freeze::thaw(owned, &held);
-    if obstacles.is_empty() {
-        let at = clock::now();
-        _ = job.note(Event::Thawed { at });
-        // Once more, for whoever stopped something and left before that note was there to see.
-        freeze::thaw(owned, &held);
-        _ = job.note(Event::Left { ticket: at.0 });
+/// Whether fleet may have stopped members of the job, and not continued them. A stop that was cut
+/// short may have, unless a supervisor is there to finish it.
+pub fn may_have_stops(job: &Job) -> bool {
+    let history = &job.history;
+    let is_noted = history.freeze.is_some() || !history.at_work.is_empty() || job.is_lost() && history.stop.is_some();
+    is_noted || job.history_gap.is_some() || job.has_flagged_stops()
+}
+
+pub struct Release {
+    /// What was refused. If anything was, the job stays noted as frozen.
+    pub obstacles: Vec<Blind>,
+    /// When it was thawed, if that could not be noted.
+    pub unnoted: Option<Moment>,
+}
+
+/// Thaws a job.
+pub fn release(job: &mut Job, owned: &mut Ownership) -> Release {
+    // Without a freeze on record, those found stopped by an earlier one prove nothing.
+    let is_stale = job.history.freeze.is_none() && job.has_flagged_stops();
+    let held: Vec<ProcessId> = if is_stale { Vec::new() } else { job.history.held.clone() };
+    let (obstacles, at) = (freeze::thaw(owned, &held), clock::now());
+    if !obstacles.is_empty() {
+        return Release { obstacles, unnoted: None };
     }
-    obstacles
+    let unnoted = job.note(Event::Thawed { at }).err().map(|_| at);
+    job.unflag_stops();
+    // Once more, for whoever stopped something and left before that note was there to see.
+    freeze::thaw(owned, &held);
+    _ = job.note(Event::Left { ticket: at.0 });
+    Release { obstacles, unnoted }
 }

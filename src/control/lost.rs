@@ -2,9 +2,9 @@
 
 use crate::model::{Answer, JobName, Reading};
 use crate::process::{Accountant, SurveyedJob};
-use crate::store::{Ending, Event, Job, Journal, Run, StateDir};
+use crate::store::{Ending, Entry, Event, Job, Journal, Record, Run, StateDir};
 use crate::sys::clock;
-use crate::sys::procfs::Procfs;
+use crate::sys::procfs::{Procfs, Unread};
 
 /// Records what is known of a lost job's run, and takes it off the list.
 pub fn retire(dir: &StateDir, surveyed: &SurveyedJob, ending: Ending, journal: &Journal) -> Reading<()> {
@@ -22,16 +22,21 @@ pub fn retire(dir: &StateDir, surveyed: &SurveyedJob, ending: Ending, journal: &
         totals: job.totals(census, spend.unwrap_or_default(), &mut Vec::new()),
         ceilings: record.ceilings,
     });
-    job.remove()?;
-    ownership.cgroup().inspect(|cgroup| cgroup.remove());
 
-    let is_latest =
-        |run: &&Run| !dir.last_run(job.name()).is_ok_and(|last| last.is_some_and(|last| last.started >= run.started));
-    _ = run.as_ref().filter(is_latest).map(|run| dir.save_run(run));
+    // The job is taken off the list last, so that whoever is killed on the way leaves the rest to the next.
+    // Its supervisor may have died after recording the true end, which then stands.
+    let stands = |last: Run, record: &Record| {
+        let overlaps = last.ended_exactly.is_some_and(|ended| ended.wall >= record.started_exactly);
+        last.started > record.started || last.started == record.started && overlaps
+    };
+    let last = dir.last_run(job.name()).ok().flatten().zip(job.record.as_ref().ok());
+    if let Some(run) = run.as_ref().filter(|_| !last.is_some_and(|(last, record)| stands(last, record))) {
+        dir.save_run(run)?;
+    }
     let detail = if ending == Ending::Loss { "lost: its supervisor died without recording an end" } else { "stopped" };
-    journal
-        .write(&crate::store::Entry { run, ..journal.entry("end", Answer::No, Some(job.name()), detail.to_owned()) });
-    Ok(())
+    journal.write(&Entry { run, ..journal.entry("end", Answer::No, Some(job.name()), detail.to_owned()) });
+    ownership.cgroup().inspect(|cgroup| cgroup.remove());
+    job.remove()
 }
 
 /// Says whether nothing was left of the job.
@@ -46,7 +51,7 @@ pub fn retire_if_vacant(dir: &StateDir, job: Job, ending: Ending, journal: &Jour
 /// Clears the losses of a name that is running again. What they left running stays listed.
 pub(super) fn supersede(dir: &StateDir, name: &JobName, journal: &Journal) -> Reading<()> {
     let procfs = Procfs::get()?;
-    let is_dead = |id| !procfs.recheck(id).is_ok_and(|stat| stat.is_alive());
+    let is_dead = |id| procfs.recheck(id).map_or_else(|unread| unread == Unread::Gone, |stat| !stat.is_alive());
     let candidates = dir.job_ids()?.into_iter().filter(|id| id.name == *name && is_dead(id.supervisor));
     for mut job in candidates.filter_map(|id| dir.job(&id)).filter(Job::is_lost) {
         if !retire_if_vacant(dir, job.clone(), Ending::Loss, journal)? && !job.history.acknowledged {

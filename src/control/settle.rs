@@ -154,6 +154,11 @@ impl Task {
         if !hold.is_noted && job.supervised == Ok(true) && !std::mem::replace(&mut self.defers, true) {
             return self.hold = None;
         }
+        // Nothing is stopped by signal that nobody would know to continue.
+        if let (Err(cause), true, None) = (hold.make_known(job), job.is_lost(), ownership.cgroup()) {
+            (self.standing, self.obstacles, self.hold) = (Standing::Running, vec![cause], None);
+            return;
+        }
         let progress = hold.step(ownership);
         (*census, self.obstacles) = (progress.census, progress.obstacles);
         self.standing = match (progress.complete, &progress.moving[..]) {
@@ -173,11 +178,9 @@ impl Task {
 
     fn thaw(&mut self) {
         let SurveyedJob { job, ownership, census } = &mut self.surveyed;
-        job.catch_up();
-        let history = &job.history;
-        let is_noted = history.freeze.is_some() || !history.at_work.is_empty() || job.history_gap.is_some();
-        if is_noted || has_frozen_cgroup(census) || self.standing == Standing::Frozen {
-            self.obstacles = hold::release(job, ownership);
+        let is_current = job.catch_up();
+        if !is_current || hold::may_have_stops(job) || has_frozen_cgroup(census) || self.standing == Standing::Frozen {
+            self.obstacles = hold::release(job, ownership).obstacles;
             *census = ownership.census();
             if freeze::unthawed(census, &job.history.held) > 0 {
                 return self.standing = Standing::Frozen;

@@ -46,10 +46,10 @@ impl Enclosing {
         Self::at(&Path::new(&dir).join("jobs").join(marker.rsplit('/').next()?))
     }
 
-    /// The job whose own directory is `path`, if it has not ended.
+    /// The job whose own directory is `path`, unless it is seen to have ended.
     fn at(path: &Path) -> Option<Self> {
         let id = path.file_name()?.to_str()?.parse().ok()?;
         let dir = path.parent().filter(|jobs| jobs.ends_with("jobs"))?.parent()?;
-        path.is_dir().then(|| Self { dir: dir.to_owned(), id })
+        (!matches!(path.try_exists(), Ok(false))).then(|| Self { dir: dir.to_owned(), id })
     }
 }

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Job, file};
 use crate::ingest::usage::Session;
-use crate::model::{Allowance, Blind, Means, Moment, Pid, ProcessId, Rating, Span};
+use crate::model::{Allowance, Blind, Means, Moment, Pid, ProcessId, Rating, Reading, Span};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
@@ -137,6 +138,26 @@ pub struct History {
     pub has_declared: bool,
     pub bypasses: Vec<ProcessId>,
     pub acknowledged: bool,
+}
+
+/// An empty file, which a full disk still has room for. It says that fleet may have stopped members
+/// of the job with no event to show for it.
+const STOPS: &str = "stops";
+
+impl Job {
+    pub fn flag_stops(&self) -> Reading<()> {
+        let path = self.path().join(STOPS);
+        file::options().write(true).create(true).open(&path).map(drop).map_err(|error| Blind::io("write", &path, error))
+    }
+
+    /// A flag that cannot be looked for may be there.
+    pub fn has_flagged_stops(&self) -> bool {
+        !matches!(self.path().join(STOPS).try_exists(), Ok(false))
+    }
+
+    pub fn unflag_stops(&self) {
+        _ = file::unlink(&self.path().join(STOPS));
+    }
 }
 
 impl History {

@@ -3,6 +3,7 @@
 mod render;
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -80,10 +81,15 @@ fn site(manager: Manager, config: Option<PathBuf>, cx: &Context) -> Reading<Site
 
 fn write(site: &Site, out: &Path, written: &mut Vec<String>) -> Reading<()> {
     let units: Vec<(PathBuf, String)> = site.units().into_iter().map(|(name, text)| (out.join(name), text)).collect();
-    let is_foreign =
-        |path: &Path| path.is_symlink() || fs::read(path).is_ok_and(|it| !it.starts_with(HEADER.as_bytes()));
-    if let Some((path, _)) = units.iter().find(|(path, _)| is_foreign(path)) {
-        return Err(Blind::new(path.display(), "it exists, and fleet did not write it").fix("move it away"));
+    for (path, _) in &units {
+        let text = match fs::read(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            read => read.map_err(|error| Blind::io("read", path, error))?,
+        };
+        // An empty one is what a write that failed leaves.
+        if path.is_symlink() || !(text.is_empty() || text.starts_with(HEADER.as_bytes())) {
+            return Err(Blind::new(path.display(), "it exists, and fleet did not write it").fix("move it away"));
+        }
     }
     fs::create_dir_all(out).map_err(|error| Blind::io("create", out, error))?;
     for (path, text) in units {

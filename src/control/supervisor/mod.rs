@@ -33,7 +33,7 @@ use crate::process::{Ownership, describe};
 use crate::store::{Driver, Ending, Journal, Phase, Registration, StateDir, StopRequest};
 use crate::sys::children::{self, Change, Status};
 use crate::sys::clock;
-use crate::sys::signals::Inbox;
+use crate::sys::signals::{Inbox, Signal};
 
 /// How often the switch is looked at. `touch` has to take effect within a second.
 const TICK: Span = Span::millis(900);
@@ -109,7 +109,7 @@ enum Course {
     /// Someone else is stopping the job, and has until this moment to finish.
     Yielding(Moment),
     Terminating(Box<Termination>, Enclosed),
-    /// Some of it could not be ended. All that can be done is to wait.
+    /// Some of it could not be ended. All that can be done is to wait, and to try again.
     Outlasted,
 }
 
@@ -195,7 +195,11 @@ impl Supervisor<'_> {
                 Progress::Stuck => self.give_up(),
                 Progress::Working | Progress::Vacant => due = now + termination.gap(),
             },
-            Course::Running | Course::Yielding(_) | Course::Outlasted => {}
+            // What kept it from being ended may have passed.
+            Course::Outlasted => {
+                self.owned.census().members.iter().for_each(|it| _ = super::send(it.stat.id, Signal::KILL))
+            }
+            Course::Running | Course::Yielding(_) => {}
         }
         let was_terminating = matches!(self.course, Course::Terminating(..));
         due = due.min(self.follow_switch());
@@ -250,6 +254,8 @@ impl Supervisor<'_> {
         let request =
             StopRequest { at: clock::now(), by: format!("job {}", job.name()), grace, driver: Driver::Caller };
         let enclosed = Enclosed::announce(Some(self.dir), Some(job), &self.owned.census(), &request);
+        // Should this process die between stopping the members and continuing them, `resume` has to know.
+        _ = job.flag_stops();
         let mut termination = Termination::new(self.owned.clone(), enclosed.cgroups(), grace);
         termination.keeps_cgroup = self.replacing.is_some();
         self.course = Course::Terminating(Box::new(termination), enclosed);

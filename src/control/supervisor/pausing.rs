@@ -13,6 +13,8 @@ pub(super) struct Pausing {
     hold: Option<Hold>,
     /// The fleet's pause, while the job is frozen under it.
     pause: Option<Pause>,
+    /// A thaw that could not be noted. Until it is, others take the job for frozen and its silence for excused.
+    unnoted_thaw: Option<Moment>,
     /// Whether the job is being ended in spite of a pause, which then must not freeze it again.
     pub(super) overridden: bool,
 }
@@ -40,6 +42,10 @@ impl Supervisor<'_> {
         self.pausing.overridden &= wants_freeze && !matches!(self.course, Course::Outlasted);
         if !wants_freeze && !self.is_frozen() {
             self.pausing.pause = None;
+            self.pausing.unnoted_thaw.take_if(|&mut at| {
+                let job = &mut self.registration.job;
+                job.note(Event::Thawed { at }).and(job.note(Event::Left { ticket: at.0 })).is_ok()
+            });
             return Moment::NEVER;
         }
         if self.pausing.overridden || self.is_covered() {
@@ -67,7 +73,9 @@ impl Supervisor<'_> {
             }
             _ => {}
         }
-        let progress = pausing.hold.get_or_insert_with(|| Hold::begin(job, &mut self.owned)).step(&mut self.owned);
+        let hold = pausing.hold.get_or_insert_with(|| Hold::begin(job, &mut self.owned));
+        _ = hold.make_known(job);
+        let progress = hold.step(&mut self.owned);
         if let Some(hold) = pausing.hold.take_if(|_| progress.complete) {
             if hold.leave(job, &mut self.owned) {
                 _ = job.note(Event::Frozen);
@@ -89,7 +97,8 @@ impl Supervisor<'_> {
             return clock::now();
         }
         self.pausing.pause.take().inspect(|pause| self.dir.switch(None).remember(pause));
-        let obstacles = hold::release(job, &mut self.owned);
+        let hold::Release { obstacles, unnoted } = hold::release(job, &mut self.owned);
+        self.pausing.unnoted_thaw = unnoted;
         timer::expire(&self.dir.switch(None), None, journal);
         timer::expire(&self.dir.switch(Some(name)), Some(name), journal);
         if let Some(obstacle) = obstacles.into_iter().next() {

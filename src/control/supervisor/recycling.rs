@@ -89,6 +89,7 @@ impl Supervisor<'_> {
         if let Course::Terminating(_, enclosed) = std::mem::replace(&mut self.course, Course::Running) {
             enclosed.close(self.dir, &self.voice.journal);
         }
+        self.registration.job.unflag_stops();
         let waited = self.sit_out_pause();
         if waited.is_err() {
             self.registration.record.phase = Phase::Running;
