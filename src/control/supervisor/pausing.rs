@@ -4,9 +4,12 @@ use super::{Course, Supervisor};
 use crate::check::admission::{self, Fate};
 use crate::control::hold::{self, Hold};
 use crate::control::{freeze, timer};
-use crate::model::{Answer, Moment};
+use crate::model::{Answer, Moment, Span};
 use crate::store::{Event, Job, Pause};
 use crate::sys::clock;
+
+/// How long whoever began a freeze is left to it, since every supervisor joining in would slow them.
+const HEAD_START: Span = Span::millis(200);
 
 #[derive(Default)]
 pub(super) struct Pausing {
@@ -67,6 +70,9 @@ impl Supervisor<'_> {
             // Anyone may continue a stopped process, so a frozen job is looked at again and again.
             Some(freeze) if freeze.confirmed && pausing.hold.is_none() && freeze::is_at_rest(&self.owned.census()) => {
                 return Moment::NEVER;
+            }
+            Some(freeze) if pausing.hold.is_none() && clock::now() < freeze.since + HEAD_START => {
+                return freeze.since + HEAD_START;
             }
             None if pausing.hold.is_none() => {
                 self.voice.journal.record("freeze", Answer::Yes, Some(&self.plan.name), "the switch is set".to_owned());
