@@ -57,7 +57,7 @@ const FATES: [(&str, Fate); 27] = [
     ("notes/findings/", Fate::Survived("stalled file old --window 1h", 1)),
     ("notes/frozen/", Fate::Survived("resume", 0)),
     ("notes/idle/", Fate::Reported("resume --if-idle 1h")),
-    ("notes/logs/", Fate::Reported("budget --logs")),
+    ("notes/logs/", Fate::Reported("budget --logs --max-cost 100")),
     ("notes/pauses/", Fate::Reported("stalled file old --window 1h")),
     ("notes/", Fate::Survived("status --changes", 1)),
     ("output/", Fate::Unread),

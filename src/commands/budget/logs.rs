@@ -15,6 +15,8 @@ use crate::sys::{clock, parallel};
 /// How long spending is remembered after its log has been deleted.
 const REMEMBERED: Span = Span::secs(90 * 86_400);
 
+const PARTS: usize = 16;
+
 /// How far each log in one set of places has been read, and what was in it.
 #[derive(Default, Serialize, Deserialize)]
 struct Read {
@@ -23,39 +25,42 @@ struct Read {
 
 impl Note for Read {
     const KIND: &str = "logs";
-    const KEPT: usize = 40;
+    const KEPT: usize = 20 * PARTS;
 }
 
-/// A ledger in two notes: the whole, and the logs that have changed since that was written.
-/// Without either note the logs are read again, but what was counted from deleted ones is lost.
+/// A ledger, kept in parts so that they load at once and a little news rewrites little. Without a
+/// part its logs are read again, but what was counted from deleted ones is lost.
 struct Saved<'a> {
     notes: Notes<'a, Read>,
-    whole: String,
-    changes: String,
+    key: String,
 }
 
 impl<'a> Saved<'a> {
     fn of(dir: &'a StateDir, places: &[PathBuf]) -> Self {
-        let whole = store::key_for(&format!("{places:?}"));
-        Self { notes: dir.notes(), changes: format!("{whole}-changes"), whole }
+        Self { notes: dir.notes(), key: store::key_for(&format!("{places:?}")) }
+    }
+
+    fn key_of(&self, part: usize) -> String {
+        format!("{}-{part}", self.key)
     }
 
     /// What can be read of it, and why the rest cannot.
     fn load(&self) -> (Ledger, Vec<Blind>) {
         let mut damage = Vec::new();
-        let [mut whole, changes] = [&self.whole, &self.changes]
-            .map(|key| damage.keep(self.notes.get(key)).flatten().unwrap_or_default().ledger);
-        whole.apply(changes);
-        (whole, damage)
+        // One that was saved whole is all news, and so is saved again in parts.
+        let mut ledger = damage.keep(self.notes.get(&self.key)).flatten().unwrap_or_default().ledger.all_changed();
+        for part in parallel::map((0..PARTS).collect(), 1, |part| self.notes.get(&self.key_of(part))) {
+            ledger.absorb(damage.keep(part).flatten().unwrap_or_default().ledger);
+        }
+        (ledger, damage)
     }
 
-    fn save(&self, mut ledger: Ledger) -> Reading<()> {
-        if ledger.has_changed_little() {
-            return self.notes.set(&self.changes, &Read { ledger: ledger.changes() });
+    fn save(&self, ledger: Ledger) -> Reading<()> {
+        for (part, mut ledger) in ledger.into_changed_parts(PARTS) {
+            ledger.forget_before(clock::ago(REMEMBERED));
+            self.notes.set(&self.key_of(part), &Read { ledger })?;
         }
-        ledger.forget_before(clock::ago(REMEMBERED));
-        self.notes.set(&self.whole, &Read { ledger })?;
-        self.notes.remove(&self.changes).map(drop)
+        self.notes.remove(&self.key).map(drop)
     }
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::log::Response;
 use super::{Agent, Log, Prices};
-use crate::model::{Blind, Means, Part, Spend, Tokens, words};
+use crate::model::{Blind, Means, Part, Spend, Tokens, hash, words};
 use crate::sys::parallel;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -56,24 +56,19 @@ impl Ledger {
         self.logs.values().map(|log| log.responses.len()).sum()
     }
 
-    pub fn has_changed_little(&self) -> bool {
-        let changed = self.changed.iter().filter_map(|path| self.logs.get(path)).map(|log| log.responses.len());
-        changed.sum::<usize>() < self.responses() / 16
+    pub fn all_changed(self) -> Self {
+        Self { changed: self.logs.keys().cloned().collect(), ..self }
     }
 
-    /// The logs that have changed since it was loaded.
-    pub fn changes(&self) -> Self {
-        let changed = self.changed.iter().filter_map(|path| Some((path.clone(), self.logs.get(path)?.clone())));
-        Self { logs: changed.collect(), ..Self::default() }
-    }
-
-    /// Takes in changes that were saved apart. If they are the older, some lines are only read again.
-    pub fn apply(&mut self, changes: Self) {
-        for (path, mut log) in changes.logs {
-            self.logs.get(&path).inspect(|known| log.absorb(known));
-            self.changed.insert(path.clone());
-            self.logs.insert(path, log);
+    /// Divides it into `count` numbered parts, less those that have not changed since it was loaded.
+    pub fn into_changed_parts(self, count: usize) -> BTreeMap<usize, Self> {
+        let part_of = |path: &String| hash([path]) as usize % count;
+        let mut parts: BTreeMap<usize, Self> =
+            self.changed.iter().map(|path| (part_of(path), Self::default())).collect();
+        for (path, log) in self.logs {
+            parts.entry(part_of(&path)).and_modify(|part| _ = part.logs.insert(path, log));
         }
+        parts
     }
 
     /// Drops the logs whose files are gone and whose every response is from before `time`.
