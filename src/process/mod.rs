@@ -16,6 +16,7 @@ mod scan;
 mod selection;
 mod spelling;
 mod totals;
+mod tracking;
 mod units;
 mod waiter;
 

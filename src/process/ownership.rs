@@ -5,9 +5,11 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::Path;
 
 use super::scan::is_born_since;
+use super::tracking::{Tracker, is_marked};
 use crate::model::{Blind, Bounds, Count, Gaps, Method, Pid, ProcessId, Quantity, Reading, Span};
-use crate::store::{Job, MARKER, Phase};
+use crate::store::{Job, Phase};
 use crate::sys::cgroup::Cgroup;
+use crate::sys::platform::Platform;
 use crate::sys::procfs::{PATIENCE, Procfs, Stat, State, Unread};
 use crate::sys::{bounded, clock};
 
@@ -56,6 +58,8 @@ impl Census {
 pub struct Ownership {
     supervisor: Option<ProcessId>,
     cgroup: Option<Cgroup>,
+    /// For a job on a system with no subreaper.
+    tracker: Option<Tracker>,
     known: Vec<ProcessId>,
     /// Never members, and nor is anything through them.
     excluded: Vec<ProcessId>,
@@ -84,7 +88,9 @@ impl Ownership {
             let may_be_unmade = job.is_lost() && record.phase == Phase::Starting;
             ownership.cgroup_hidden = place.is_some() && cgroup.is_none() && !may_be_unmade;
         }
-        Self { cgroup, ..ownership }
+        let is_detached = record.is_some_and(|record| record.output.is_some());
+        let tracker = (!Platform::get().has_subreaper()).then(|| Tracker::new(supervisor, is_detached));
+        Self { cgroup, tracker, ..ownership }
     }
 
     /// `roots` and all that descends from them, short of `excluded`.
@@ -92,6 +98,7 @@ impl Ownership {
         Self {
             supervisor: None,
             cgroup: None,
+            tracker: None,
             known: roots.into_iter().collect(),
             excluded: excluded.into_iter().collect(),
             cpu_before: Span::ZERO,
@@ -102,6 +109,15 @@ impl Ownership {
 
     pub fn cgroup(&self) -> Option<&Cgroup> {
         self.cgroup.as_ref()
+    }
+
+    /// What it rests on for as long as its supervisor lives.
+    pub fn method(&self) -> Method {
+        match (&self.cgroup, &self.tracker) {
+            (Some(_), _) => Method::Cgroup,
+            (None, Some(_)) => Method::Tracking,
+            (None, None) => Method::Subreaper,
+        }
     }
 
     /// Whether its processes can be handled from here, rather than only through its supervisor.
@@ -131,6 +147,11 @@ impl Ownership {
         let mut visited: HashMap<Pid, ProcessId> = supervisor.iter().map(|stat| (stat.id.pid, stat.id)).collect();
         let mut cpu = supervisor.and_then(|stat| stat.children_cpu).map_or(Span::ZERO, |all| all - self.cpu_before);
         let mut cpu_complete = self.cpu_seen.high.is_some() && (supervisor.is_some() || self.supervisor.is_none());
+
+        if let (Some(tracker), Method::Tracking) = (&mut self.tracker, census.method) {
+            self.known.extend(tracker.find(procfs, family.everyone(procfs)?, &mut census.gaps)?);
+            cpu_complete = false;
+        }
 
         // The supervisor's tree first. What it does not reach is taken up afterwards, oldest first.
         let mut others: Vec<Candidate> = self.known.iter().copied().map(Candidate::Known).collect();
@@ -222,8 +243,7 @@ impl Ownership {
             Err(unread) => return Err(unread.of(format_args!("the supervisor, pid {}", id.pid))),
         };
         census.method = match (&self.cgroup, supervisor) {
-            (Some(_), _) => Method::Cgroup,
-            (None, Some(_)) => Method::Subreaper,
+            (Some(_), _) | (_, Some(_)) => self.method(),
             (None, None) if id.realm == procfs.realm() => Method::Marker,
             // No process outlives a boot.
             (None, None) if id.realm.boot != procfs.realm().boot => Method::Lock,
@@ -245,13 +265,8 @@ impl Ownership {
 
     /// Those of `pids` whose environment names this job.
     fn marked(&self, procfs: &'static Procfs, pids: Vec<Pid>, census: &mut Census) -> Reading<Vec<Pid>> {
-        let supervisor = self.supervisor.map(|id| format!("@{id}")).unwrap_or_default();
-        let is_marked = move |&pid: &Pid| {
-            let environment = procfs.environment(pid)?;
-            let mut variables = environment.split(|&byte| byte == 0);
-            let marker = variables.find_map(|variable| variable.strip_prefix(MARKER.as_bytes())?.strip_prefix(b"="));
-            Ok(marker.is_some_and(|ids| ids.split(|&byte| byte == b'/').any(|id| id.ends_with(supervisor.as_bytes()))))
-        };
+        let Some(supervisor) = self.supervisor else { return Ok(Vec::new()) };
+        let is_marked = move |&pid: &Pid| is_marked(procfs, pid, supervisor);
         let results = bounded::map(pids.clone(), bounded::threads_for(pids.len(), 100), PATIENCE, is_marked)?;
         let mut marked = Vec::new();
         for (pid, result) in pids.into_iter().zip(results) {

@@ -13,7 +13,9 @@ const SCAFFOLDING: &str = "init systemd tini docker-init dumb-init runit runsvdi
     supervisord sshd sshd-session login getty agetty su sudo runuser doas cron crond CRON atd unshare nsenter \
     containerd-shim containerd-shim-runc-v2 conmon tmux screen SCREEN zellij mosh-server script xterm alacritty \
     kitty konsole foot wezterm-gui ghostty terminator tilix xfce4-terminal gnome-terminal-server kgx ptyxis-agent \
-    gdm gdm3 gdm-session-worker sddm sddm-helper lightdm sh bash dash ash zsh ksh fish csh tcsh nu pwsh";
+    gdm gdm3 gdm-session-worker sddm sddm-helper lightdm sh bash dash ash zsh ksh fish csh tcsh nu pwsh \
+    launchd Terminal iTerm2 explorer.exe cmd.exe powershell.exe pwsh.exe conhost.exe WindowsTerminal.exe \
+    OpenConsole.exe wininit.exe winlogon.exe services.exe svchost.exe sshd.exe";
 
 pub struct Unit {
     pub name: String,
@@ -72,7 +74,8 @@ pub fn applications(everything: &mut Selection, mut jobs: Vec<SurveyedJob>, narr
     }
     let in_jobs: HashSet<Pid> = jobs.iter().flat_map(|job| job.census.pids()).collect();
     everything.hits.retain(|Hit { process: Process { stat, program, .. }, .. }| {
-        let is_scaffolding = stat.id.pid == Pid::INIT || SCAFFOLDING.split(' ').any(|name| name == program.label());
+        let is_scaffolding = stat.id.pid == Pid::INIT
+            || SCAFFOLDING.split(' ').any(|name| super::spelling::is_same(name, program.label()));
         !is_scaffolding && stat.role != Some(Role::Supervisor) && !in_jobs.contains(&stat.id.pid)
     });
     everything.jobs = jobs;

@@ -39,6 +39,8 @@ use crate::sys::signals::{Inbox, Signal};
 const TICK: Span = Span::millis(900);
 /// How long processes that outlive the first are given to follow it before they count as leftovers.
 const STRAGGLING: Span = Span::millis(200);
+/// How often orphans that are being stopped are looked for, where their end sends no signal.
+const ORPHANS: Span = Span::millis(100);
 /// How long past its grace period another caller's stop is left to finish.
 const TAKEOVER: Span = Span::secs(2);
 
@@ -143,7 +145,7 @@ impl Supervisor<'_> {
     }
 
     pub fn method(&self) -> Method {
-        if self.owned.cgroup().is_some() { Method::Cgroup } else { Method::Subreaper }
+        self.owned.method()
     }
 
     pub fn supervise(mut self) -> Finished {
@@ -163,6 +165,12 @@ impl Supervisor<'_> {
         let mut any_ended = false;
         loop {
             match children::next_change() {
+                // With no subreaper, orphans are nobody's children.
+                Ok(Change::Childless) if self.method() == Method::Tracking => {
+                    let census = self.owned.census();
+                    self.meter.cpu = census.cpu;
+                    return census.is_vacant() && self.owned.census().is_vacant();
+                }
                 Ok(Change::Childless) => return true,
                 Ok(Change::Ended(pid, status)) => {
                     any_ended = true;
@@ -200,6 +208,9 @@ impl Supervisor<'_> {
                 self.owned.census().members.iter().for_each(|it| _ = super::send(it.stat.id, Signal::KILL))
             }
             Course::Running | Course::Yielding(_) => {}
+        }
+        if let (Course::Yielding(_), Method::Tracking) = (&self.course, self.method()) {
+            due = now + ORPHANS;
         }
         let was_terminating = matches!(self.course, Course::Terminating(..));
         due = due.min(self.follow_switch());
