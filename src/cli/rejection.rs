@@ -1,24 +1,27 @@
 //! What is said when the command line is not one to run.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
+use std::io::Write;
 
 use clap::{Subcommand, ValueEnum};
 
 use super::grammar::Command;
 use crate::commands::hook;
-use crate::model::{Report, Verdict};
+use crate::model::{Report, Verdict, mask};
 use crate::output::{self, Format, Style};
 
 /// Prints help, or why the command line was refused: in the chosen format too, if that much of it can be made out.
 pub fn reject(error: &clap::Error) -> u8 {
-    _ = error.print();
+    let whole = error.render().to_string();
+    let text = if error.use_stderr() { mask::text(&whole) } else { Cow::from(&whole) };
+    _ = if *text == whole { error.print() } else { std::io::stderr().write_all(text.as_bytes()) };
     if !error.use_stderr() {
         return 0;
     }
     let words: Vec<OsString> = std::env::args_os().skip(1).take_while(|word| word != "--").collect();
     let has = |wanted: &[&str]| words.windows(wanted.len()).any(|window| window == wanted);
     let command = words.iter().filter_map(|word| word.to_str()).find(|word| Command::has_subcommand(word));
-    let text = error.render().to_string();
     let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
     let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
     if command == Some("hook") {

@@ -8,10 +8,9 @@ use crate::check::admission::Fate;
 use crate::check::idle;
 use crate::control::settle::{self, Standing};
 use crate::control::{self, agents};
-use crate::model::{Answer, Blind, Gaps, JobName, Positive, Reading, Report, Span, Usage, Verdict, words};
+use crate::model::{Blind, Gaps, JobName, Positive, Reading, Report, Span, Usage, Verdict, words};
 use crate::output::{self, Table};
-use crate::store::{DrillResult, Route, StateDir};
-use crate::sys::{clock, machine};
+use crate::store::{Route, StateDir};
 
 const HELP: &str = "\
 Examples:
@@ -92,7 +91,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     control::stand_clear(cx.enclosing().ok().flatten());
 
     let button = Button { dir, job: only, fallback: args.fallback.as_deref(), cx };
-    let (switch, driller) = (button.switch(), dir.passing_driller());
+    let (switch, is_for_a_drill) = (button.switch(), only.is_none() && dir.is_drill_lifting());
     let was_set = switch.paths().any(|path| path.symlink_metadata().is_ok());
     let press = button.resume();
     let (mut causes, mut gaps) = (Vec::new(), Vec::new());
@@ -142,12 +141,9 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
             .then(|| format!("; {} still paused", words::list(&still_paused))),
     );
 
-    // As the named action of a drill that has only a read-only view, and cannot record its own result.
-    if let (Some(driller), Verdict::Resumed, None) = (driller, verdict, only) {
-        let by = machine::user_name(driller);
-        _ = dir.save_drill(&DrillResult { time: clock::wall(), ok: Answer::Yes, by, route: Route::Fallback });
+    if is_for_a_drill && is_set == Some(false) {
+        _ = dir.witness_drill();
     }
-
     let path = switch.path().display().to_string();
     let report = causes.into_iter().fold(Report::bare(verdict, summary), Report::because);
     let report =

@@ -37,10 +37,13 @@ impl Freezing {
             is_still() || obstacles.keep(cgroup.freeze()).is_some() && is_still()
         });
         let census = owned.census();
-        let is_moving = |Member { stat, .. }: &&Member| {
+        let is_moving = |Member { stat, in_cgroup }: &&Member| {
             let stopping =
                 || self.signalled.contains(&stat.id) && Procfs::get().is_ok_and(|it| it.is_about_to_stop(stat));
-            !matches!(stat.state, State::Stopped | State::Frozen) && stat.role != Some(Role::Controller) && !stopping()
+            let may_be_let_go = stat.is_with_tracer() && !in_cgroup && !self.signalled.contains(&stat.id);
+            (may_be_let_go || !matches!(stat.state, State::Stopped | State::Frozen))
+                && stat.role != Some(Role::Controller)
+                && !stopping()
         };
         let moving: Vec<Member> = census.members.iter().filter(is_moving).copied().collect();
         // Parents first, so that no shell among them sees its child stop.
@@ -62,7 +65,11 @@ impl Freezing {
 
 /// The members that are stopped. Asked before a freeze, these are the ones that a thaw leaves alone.
 pub fn stopped(census: &Census) -> Vec<ProcessId> {
-    census.members.iter().filter(|member| member.stat.state == State::Stopped).map(|member| member.stat.id).collect()
+    census.members.iter().filter(|member| is_stopped_by_signal(member)).map(|member| member.stat.id).collect()
+}
+
+fn is_stopped_by_signal(Member { stat, .. }: &Member) -> bool {
+    stat.state == State::Stopped && !stat.is_with_tracer()
 }
 
 /// Lets every member run again but `held`, and returns what was refused or could not be seen.
@@ -83,9 +90,8 @@ pub fn thaw(owned: &mut Ownership, held: &[ProcessId]) -> Vec<Blind> {
 
 /// The members that a thaw should have let go and that are still at rest.
 pub fn unthawed(census: &Census, held: &[ProcessId]) -> usize {
-    let is_held = |Member { stat, .. }: &&Member| {
-        stat.state == State::Frozen || stat.state == State::Stopped && !held.contains(&stat.id)
-    };
+    let is_held =
+        |it: &&Member| it.stat.state == State::Frozen || is_stopped_by_signal(it) && !held.contains(&it.stat.id);
     census.members.iter().filter(is_held).count()
 }
 

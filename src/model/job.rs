@@ -48,6 +48,11 @@ impl JobName {
     pub fn quoted(&self) -> String {
         super::words::quoted(&self.0)
     }
+
+    /// The command that clears what is on record for the name.
+    pub fn reset_command(&self) -> String {
+        format!("fleet reset {}{}", if self.0.starts_with('-') { "-- " } else { "" }, self.quoted())
+    }
 }
 
 impl TryFrom<String> for JobName {

@@ -3,10 +3,14 @@
 use std::sync::Arc;
 
 use super::Program;
+use crate::ingest::text_of;
+use crate::ingest::usage::open_regular;
 use crate::model::{Blind, Pid, Reading, Span, Uid};
 use crate::sys::procfs::{CommandLine, PATIENCE, Procfs, Stat, Unread};
 use crate::sys::role::Role;
 use crate::sys::{bounded, clock};
+
+const LONGEST_ARGUMENT_FILE: u64 = 4 << 20;
 
 /// How many command lines make another thread worth its start.
 const PER_THREAD: usize = 100;
@@ -108,7 +112,8 @@ fn look<T>(procfs: &Procfs, pid: Pid, judge: &impl Judge<T>) -> Examined<T> {
         command => (pid, command),
     };
     let program = Program::parse(command, |file| {
-        shlex::split(&std::fs::read_to_string(procfs.cwd(voice).ok()?.join(file)).ok()?)
+        let file = open_regular(&procfs.cwd(voice).ok()?.join(file)).ok()?;
+        shlex::split(&text_of(file, LONGEST_ARGUMENT_FILE).ok()?)
     });
     let Some(judgement) = judge(voice, &program) else { return Ok(None) };
     let process = Process { stat: procfs.stat(pid)?, owner: procfs.owner(pid)?, program };

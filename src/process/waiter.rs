@@ -1,9 +1,17 @@
 //! Whether a process's parent is waiting for it to end, and would then act: start it again, let go
 //! of a lock, or go on to a next step.
 
-use super::{Process, describe};
+use std::path::Path;
+
+use super::{Kind, Process, describe};
+use crate::ingest::text_of;
+use crate::ingest::usage::open_regular;
 use crate::model::{Pid, Reading};
 use crate::sys::procfs::{Procfs, Stat, State, Wait};
+
+/// The words with which a shell asks after a command in its background. `-0` is `kill`'s.
+const SHELL_POLLS: [&str; 6] = ["wait", "jobs", "-0", "pgrep", "pidof", "ps"];
+const EVENT_LOOPS: [&str; 3] = ["anon_inode:[pidfd]", "anon_inode:[eventpoll]", "anon_inode:[signalfd]"];
 
 /// The parent of `child`, if it is waiting for it or cannot be seen not to be.
 pub(super) fn waiter(child: &Stat) -> Reading<Option<Process>> {
@@ -19,12 +27,12 @@ pub(super) fn waiter(child: &Stat) -> Reading<Option<Process>> {
     }
     // A shell waits for the command that it started last, and the others are in its background.
     let is_latest = || -> Reading<bool> {
-        let siblings = procfs.family()?.children(&parent.stat);
-        let siblings = siblings.map_err(|unread| unread.of(format_args!("the children of pid {pid}")))?;
-        let mut living = siblings.into_iter().filter_map(|pid| procfs.stat(pid).ok()).filter(Stat::is_alive);
-        Ok(living.all(|other| (other.id.ticks, other.id.pid) <= (child.id.ticks, child.id.pid)))
+        Ok(living_children(&parent)?
+            .iter()
+            .all(|other| (other.id.ticks, other.id.pid) <= (child.id.ticks, child.id.pid)))
     };
     let is_waiting = match super::blueprint::origins()?.wait_of(pid) {
+        _ if may_poll(&parent, child)? => true,
         Wait::Other => false,
         Wait::Hidden if parent.stat.state == State::Running => false,
         Wait::Child | Wait::Signal if !parent.program.is_shell() => true,
@@ -33,4 +41,37 @@ pub(super) fn waiter(child: &Stat) -> Reading<Option<Process>> {
         Wait::Child | Wait::Signal | Wait::Hidden => is_latest()?,
     };
     Ok(is_waiting.then_some(parent))
+}
+
+fn living_children(parent: &Process) -> Reading<Vec<Stat>> {
+    let (procfs, pid) = (Procfs::get()?, parent.stat.id.pid);
+    let children = procfs.family()?.children(&parent.stat);
+    let children = children.map_err(|unread| unread.of(format_args!("the children of pid {pid}")))?;
+    Ok(children.into_iter().filter_map(|pid| procfs.stat(pid).ok()).filter(Stat::is_alive).collect())
+}
+
+/// Whether a parent may learn of its child's end without sleeping on it, which the kernel does not show.
+fn may_poll(parent: &Process, child: &Stat) -> Reading<bool> {
+    if parent.program.is_shell() {
+        let text = shell_text(parent);
+        let mut words = text.split(|c: char| c.is_whitespace() || ";&|()`'\"".contains(c));
+        return Ok(words.any(|word| SHELL_POLLS.contains(&word) || word.starts_with("/proc/$")));
+    }
+    if parent.program.kind != Kind::Binary {
+        return Ok(true);
+    }
+    // A desktop runs an event loop too, but not for the sake of one child.
+    let descriptors = super::blueprint::origins()?.descriptors(parent.stat.voice).unwrap_or_default();
+    let has_loop = descriptors.iter().any(|it| EVENT_LOOPS.iter().any(|kind| it.target == Path::new(kind)));
+    Ok(has_loop && living_children(parent)?.iter().all(|other| other.id == child.id))
+}
+
+/// The commands that a shell was given, as arguments or in a script.
+fn shell_text(shell: &Process) -> String {
+    let script = || {
+        let path = Procfs::get().ok()?.cwd(shell.stat.voice).ok()?.join(shell.program.script()?);
+        text_of(open_regular(&path).ok()?, 1 << 20).ok()
+    };
+    let text = script().unwrap_or_else(|| shell.program.command.argv.join(" "));
+    text.lines().filter(|line| !line.trim_start().starts_with('#')).collect::<Vec<_>>().join("\n")
 }

@@ -15,7 +15,7 @@ use crate::model::{Blind, Reading, Uid, Usage, words};
 use crate::sys::files;
 use crate::sys::machine;
 
-const LARGEST: u64 = 4 << 20;
+const LARGEST: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {

@@ -14,8 +14,11 @@ use crate::sys::{clock, lock, machine};
 
 const UNDER_WAY: u64 = 0;
 const LIFTING: u64 = 1;
-/// Plus the caller's uid.
-const PASSED: u64 = 2;
+/// Plus a number for the caller's uid and the answer. It is apart from the others, which would merge with it.
+const CONCLUDED: u64 = 3;
+const ANSWERS: [Answer; 3] = [Answer::Yes, Answer::No, Answer::Unknown];
+/// More than a drill takes to see its jobs thaw, and less than it gives a named action.
+const CONCLUDING: Span = Span::secs(7);
 /// More than a drill takes even if both its named actions hang.
 const LONGEST: Span = Span::secs(30);
 
@@ -52,9 +55,14 @@ pub struct DrillMarks(File);
 
 impl DrillMarks {
     /// From here on, a real pause must be made again once the drill has ended.
-    pub fn begin_lifting(&self, has_passed: bool) {
+    pub fn begin_lifting(&self) {
         _ = lock::mark(&self.0, LIFTING);
-        _ = has_passed.then(|| lock::mark(&self.0, PASSED + u64::from(machine::own_uid().0)));
+    }
+
+    /// Shows the answer to the `fleet resume` that lifted the pause, which can write it down.
+    pub fn conclude(&self, answer: Answer) {
+        let answer = ANSWERS.iter().take_while(|&&other| other != answer).count() as u64;
+        _ = lock::mark(&self.0, CONCLUDED + u64::from(machine::own_uid().0) * ANSWERS.len() as u64 + answer);
     }
 }
 
@@ -83,9 +91,16 @@ impl StateDir {
         self.mark_from(LIFTING).is_some()
     }
 
-    /// Who is running a drill that has only its lifting left to do.
-    pub fn passing_driller(&self) -> Option<Uid> {
-        (self.mark_from(PASSED)? - PASSED).try_into().ok().map(Uid)
+    /// Waits for the drill under way to conclude, and records that, since it may have only a read-only view.
+    pub fn witness_drill(&self) -> Reading<()> {
+        let mut mark = None;
+        clock::poll_until(clock::now() + CONCLUDING, || {
+            mark = self.mark_from(CONCLUDED).map(|mark| mark - CONCLUDED);
+            mark.is_some() || !self.is_drilling()
+        });
+        let (Some(mark), answers) = (mark, ANSWERS.len() as u64) else { return Ok(()) };
+        let (ok, by) = (ANSWERS[(mark % answers) as usize], machine::user_name(Uid((mark / answers) as u32)));
+        self.save_drill(&DrillResult { time: clock::wall(), ok, by, route: Route::Fallback })
     }
 
     /// Returns once no drill is under way, and the pause of one that was killed has run out.

@@ -75,8 +75,7 @@ impl StateDir {
     }
 
     pub fn fuse(&self, name: &JobName) -> Reading<Fuse> {
-        let fuse = file::read(&self.name_path("fuses", name))
-            .map_err(|damage| damage.fix(format!("fleet reset {}", name.quoted())))?;
+        let fuse = file::read(&self.name_path("fuses", name)).map_err(|damage| damage.fix(name.reset_command()))?;
         Ok(fuse.unwrap_or_default())
     }
 
@@ -105,8 +104,7 @@ impl StateDir {
     }
 
     pub fn held(&self, name: &JobName) -> Reading<Option<Held>> {
-        file::read(&self.name_path("holds", name))
-            .map_err(|damage| damage.fix(format!("fleet reset {}", name.quoted())))
+        file::read(&self.name_path("holds", name)).map_err(|damage| damage.fix(name.reset_command()))
     }
 
     pub fn hold(&self, name: &JobName, why: String) -> Reading<()> {

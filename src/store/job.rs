@@ -41,7 +41,7 @@ pub(super) fn repair(id: &JobId) -> String {
 }
 
 pub(super) fn repair_of(name: &JobName) -> String {
-    format!("fleet stop --job {0}; fleet reset {0}", name.quoted())
+    format!("fleet stop --job={}; {}", name.quoted(), name.reset_command())
 }
 
 /// The file that is locked in place of the events, where the job's directory could not be moved with one open in it.

@@ -46,6 +46,20 @@ pub struct SubAgent {
     pub call: String,
     pub id: Option<String>,
     pub since: Moment,
+    #[serde(default)]
+    pub stage: Stage,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    /// The call has not returned.
+    #[default]
+    Called,
+    /// The sub-agent has stopped, and the call has not returned.
+    Ended,
+    /// The sub-agent goes on without a call.
+    Detached,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

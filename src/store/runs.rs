@@ -83,7 +83,7 @@ impl StateDir {
     }
 
     pub fn last_run(&self, name: &JobName) -> Reading<Option<Run>> {
-        file::read(&self.run_path(name)).map_err(|blind| blind.fix(format!("fleet reset {}", name.quoted())))
+        file::read(&self.run_path(name)).map_err(|blind| blind.fix(name.reset_command()))
     }
 
     pub fn save_run(&self, run: &Run) -> Reading<()> {

@@ -141,6 +141,15 @@ impl Switch {
         self.paths().filter(|path| !in_force(path).is_ok_and(|it| it.is_some_and(|it| it.covers(wanted)))).collect()
     }
 
+    /// Whether a pause that fleet wrote has been touched since, so that two have asked for it.
+    pub fn is_layered(&self) -> bool {
+        let is_touched = |path: &Path| {
+            let (pause, file) = (file::read::<Pause>(path).ok()??, path.symlink_metadata().ok()?);
+            Some(!pause.has_expired() && Timestamp::try_from(file.modified().ok()?).ok()? > pause.since)
+        };
+        self.paths().any(|path| is_touched(path) == Some(true))
+    }
+
     pub fn imprint(&self) -> Imprint {
         let of = |path| fs::symlink_metadata(path).ok().map(|it| (it.ino(), it.mtime(), it.mtime_nsec()));
         Imprint(self.paths().map(of).collect())

@@ -29,7 +29,7 @@ impl Cgroup {
     /// Makes a cgroup at a path from [`Self::place`], where that is allowed.
     pub fn create(path: &str) -> Option<Self> {
         let path = PathBuf::from(path);
-        fs::create_dir(&path).ok()?;
+        super::files::guarded_directory().create(&path).ok()?;
         let cgroup = Self { path };
         // The freezer came with Linux 5.2; without it a cgroup adds too little to be worth having.
         if cgroup.path.join("cgroup.freeze").exists() {
@@ -196,6 +196,8 @@ fn read(path: &Path) -> Reading<Option<String>> {
     match fs::read_to_string(path) {
         Ok(text) => Ok(Some(text)),
         Err(error) if was_removed(&error) => Ok(None),
+        // A threaded cgroup has no list of processes. They are on that of the cgroup above it.
+        Err(error) if error.kind() == ErrorKind::Unsupported && path.ends_with("cgroup.procs") => Ok(None),
         Err(error) => Err(Blind::io("read", path, error)),
     }
 }

@@ -12,6 +12,8 @@ pub enum Privacy {
     Owner,
     /// Its owner, who may also run it.
     OwnerRuns,
+    /// Its owner, and others may read it.
+    OthersRead,
 }
 
 /// What opening a file must not do. It never gives the caller a terminal.

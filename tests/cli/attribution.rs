@@ -146,3 +146,25 @@ fn agents_outside_any_job_are_metered() {
         w.json("budget claude --max-cost 0.7", 3);
     });
 }
+
+#[test]
+fn helpers_with_homes_of_their_own_are_counted_with_no_ceiling_set() {
+    isolated(|w| {
+        w.job("night", "fleet run claude reply; for n in 1 2 3; do CLAUDE_CONFIG_DIR=~/$n claude pidfile reply say=up$n until=go$n; done");
+        for helper in 1..=3 {
+            w.await_file(&format!("up{helper}"));
+            let seen = format!("/{helper}/projects");
+            until("the supervisor has seen it", || w.read(w.job_dir("night").join("books.json")).contains(&seen));
+            w.write(&format!("go{helper}"), "");
+        }
+        assert_eq!(tokens(&finish(w, "night", 0)), Some(400_000));
+    });
+}
+
+#[test]
+fn a_session_resumed_by_its_name_is_counted() {
+    isolated(|w| {
+        w.fleet("run --name night --max-tokens 1M -- claude --resume my-feature reply").success();
+        assert_eq!(tokens(&w.json("budget night", 0)), Some(100_000));
+    });
+}

@@ -177,6 +177,47 @@ fn a_drill_from_the_sandbox_fails_until_it_has_both_named_actions() {
     });
 }
 
+#[test]
+fn a_drill_from_the_sandbox_is_recorded_as_what_it_came_to_and_only_once_it_has() {
+    isolated(|w| {
+        let supervisor = w.job("night", "python3 worker.py a");
+        w.worker("a");
+        serve(w);
+        w.write(CONFIG, FALLBACKS);
+        let mut drill = held_drill(w, "resume");
+        drill.kill().and_then(|()| drill.wait()).unwrap();
+        w.write("go", "");
+        w.eventually("gate", 0);
+        assert!(w.json("status", 0)["last_drill"].is_null());
+
+        // Nobody freezes the job: the switch is only touched, and the supervisor does not look.
+        signal(supervisor, "STOP");
+        touch_on_request(w, "true");
+        sandboxed(w, "", "drill --fallback 'echo > touch-it'").stdout(contains("will not show").not());
+        let last = serde_json::from_slice::<Value>(&w.fleet("status --json").get_output().stdout).unwrap();
+        assert!(
+            last["last_drill"].is_object() && last["last_drill"]["ok"] != true && last["last_passed_drill"].is_null()
+        );
+    });
+}
+
+/// Outside the sandbox, runs `first` and then touches the switch, once `touch-it` has been written to.
+fn touch_on_request(w: &World, first: &str) {
+    w.sh("mkfifo touch-it touched").success();
+    w.background(&format!("sh -c 'cat touch-it; {first}; touch .local/state/fleet/pause; echo > touched'"));
+}
+
+#[test]
+fn a_real_pause_just_before_a_drills_bare_touch_is_left() {
+    isolated(|w| {
+        w.json("resume", 0);
+        serve(w);
+        touch_on_request(w, "fleet pause --reason real");
+        sandboxed(w, "", "drill --fallback 'echo > touch-it; cat touched' --resume-fallback 'sh ask resume'").code(3);
+        assert_eq!(w.json("gate", 1)["pause"]["reason"], "real");
+    });
+}
+
 /// Starts a drill in the sandbox whose fallback `held` waits for the file `go`, once it has made `there`.
 fn held_drill(w: &World, held: &str) -> std::process::Child {
     w.sh("rm -f there go; fleet resume").success();

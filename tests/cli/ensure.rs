@@ -210,3 +210,30 @@ fn a_copy_started_by_hand_is_seen_through_wrappers() {
         w.json("ensure --dry-run -- ./start.sh 201", 1);
     });
 }
+
+#[test]
+fn neither_an_empty_path_nor_a_refused_look_starts_a_second_copy() {
+    isolated(|w| {
+        let copy = w.background("/bin/sleep 301");
+        until("it runs", || pids_running("/bin/sleep 301") == [copy]);
+        w.sh("fleet=$(command -v fleet); PATH= $fleet ps sleep && PATH= $fleet ensure -- /bin/sleep 301").success();
+        if w.has("strace") {
+            let refused =
+                format!("strace -f -o trace -P {copy}/cmdline -P {copy}/stat -e inject=openat:error=EPERM fleet");
+            w.sh(&format!("{refused} ps sleep")).code(3);
+            w.sh(&format!("{refused} ensure -- /bin/sleep 301")).code(3);
+        }
+        assert_eq!(pids_running("/bin/sleep 301"), [copy]);
+    });
+}
+
+#[test]
+fn a_daemon_that_it_starts_keeps_neither_the_watchdogs_output_nor_its_lock() {
+    everywhere(|w| {
+        for _ in 0..2 {
+            let said = w.sh("flock -n cron.lock fleet ensure --name api -- setsid -f sleep 302 | cat");
+            said.stdout(starts_with("STARTED").or(starts_with("RUNNING")));
+        }
+        assert_eq!(pids_running("sleep 302").len(), 1);
+    });
+}

@@ -142,6 +142,26 @@ fn only_its_own_stop_frees_a_sub_agents_slot_and_a_denied_call_keeps_none() {
 }
 
 #[test]
+fn a_failed_call_frees_no_slot_but_its_own() {
+    isolated(|w| {
+        w.json("pool set p 3", 0);
+        let agent = Agent::start(w, "night", "--pool p");
+        let subagents = || number(&w.json("pool", 0)["pools"][0]["running"]) - 1;
+        assert!(agent.may_spawn("a") && agent.may_spawn("b"));
+        ["of-b", "of-a"].into_iter().for_each(|id| _ = agent.send("SubagentStart", json!({"agent_id": id})));
+        agent.send("SubagentStop", json!({"agent_id": "of-a"}));
+        agent.send("PostToolUseFailure", json!({"tool_name": "Agent", "tool_use_id": "a"}));
+        assert_eq!(subagents(), 1);
+        let response = json!({"status": "async_launched", "agentId": "of-b"});
+        agent.send("PostToolUse", json!({"tool_name": "Agent", "tool_use_id": "b", "tool_response": response}));
+        agent.send("PostToolBatch", json!({"tool_calls": [{"tool_use_id": "a"}, {"tool_use_id": "b"}]}));
+        assert_eq!(subagents(), 1);
+        agent.send("SubagentStop", json!({"agent_id": "of-b"}));
+        assert_eq!(subagents(), 0);
+    });
+}
+
+#[test]
 fn waiting_is_advised_only_when_it_could_help() {
     isolated(|w| {
         w.sh("fleet pool set one 1 && fleet pool set two 2").success();

@@ -325,3 +325,34 @@ fn a_mistyped_name_is_not_a_pause() {
         w.json("pause --job something-new", 0);
     });
 }
+
+#[test]
+fn a_traced_process_is_frozen_and_thawed_like_any_other() {
+    everywhere(|w| {
+        if !w.has("strace") {
+            return;
+        }
+        w.job("night", "strace -o /dev/null sh -c 'while :; do echo >>a.ticks; done'");
+        for _ in 0..10 {
+            w.assert_moving("a");
+            w.json("pause", 0);
+            assert!(w.are_still("a"));
+            assert!(!w.json("resume", 0)["notes"].to_string().contains("left stopped"));
+        }
+    });
+}
+
+#[test]
+fn a_threaded_cgroup_inside_a_job_hides_nothing() {
+    everywhere(|w| {
+        w.job("night", "exec python3 worker.py a");
+        w.worker("a");
+        for threads in w.job_cgroups().iter().map(|cgroup| cgroup.join("threads")) {
+            std::fs::create_dir(&threads).unwrap();
+            std::fs::write(threads.join("cgroup.type"), "threaded").unwrap();
+        }
+        assert_eq!(w.json("budget night --max-procs 1", 0)["blind"], json!([]));
+        w.json("pause", 0);
+        w.json("stop night", 0);
+    });
+}

@@ -185,6 +185,22 @@ fn a_nested_run_of_the_capped_program_takes_one_slot() {
 }
 
 #[test]
+fn a_nested_shell_runs_the_capped_program_on_its_own_slot_one_copy_at_a_time() {
+    everywhere(|w| {
+        w.json("pool set p 1", 0);
+        w.write("bin/work", "#!/bin/sh\nmkdir busy || exit 9; sleep 0.1; rmdir busy; echo done; $1");
+        let inside = |script: &str| {
+            w.write("night.sh", format!("fleet run -- sh -c '{script}'"));
+            w.fleet("run --pool p --through work -- sh night.sh")
+        };
+        inside("work").success().stdout("done\n");
+        inside("work & work & work; wait").success().stdout("done\ndone\ndone\n");
+        // A copy's own helper is a second copy.
+        inside("work work").code(75).stdout("done\n");
+    });
+}
+
+#[test]
 fn a_scheduled_start_that_a_pool_turns_away_is_an_attempt() {
     isolated(|w| {
         let job = |name: &str| format!("[job.{name}]\ncommand = ['true']\nevery = '24h'\npool = '{name}'\n");

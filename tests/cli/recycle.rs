@@ -187,7 +187,20 @@ fn one_whose_parent_waits_for_it_is_refused_and_one_in_the_background_is_not() {
             until("it runs", || !pids_running(&format!("sleep {seconds}")).is_empty());
             pids_running(&format!("sleep {seconds}"))[0]
         };
-        let parents = ["sh -c 'for i in 1 2; do IT; done'", "flock lk IT", "bash -c 'IT; :'", "sh -c 'IT & wait'"];
+        w.write(
+            "poll.py",
+            "import subprocess, sys, time\nit = subprocess.Popen(sys.argv[1:])\nwhile it.poll() is None: time.sleep(1)",
+        );
+        w.write("poll.sh", "\"$@\" &\nwhile kill -0 $!; do sleep 1; done");
+        let parents = [
+            "sh -c 'for i in 1 2; do IT; done'",
+            "flock lk IT",
+            "bash -c 'IT; :'",
+            "sh -c 'IT & wait'",
+            "bash -c 'IT & sleep 500 & wait -n'",
+            "python3 poll.py IT",
+            "sh poll.sh IT",
+        ];
         for (line, seconds) in parents.into_iter().zip(301..) {
             let pid = start(line, seconds);
             let fix = w.json(&format!("recycle --pid {pid}"), 1)["fix"].as_str().unwrap().to_owned();
@@ -269,5 +282,17 @@ fn a_job_that_has_ended_does_not_hide_a_program_of_its_name() {
         let old = w.worker("a");
         w.json("stop worker.py --if-over 1K", 3);
         assert_eq!(w.json("recycle worker.py --if-over 1K", 0)["units"][0]["old_pid"], old);
+    });
+}
+
+#[test]
+fn a_job_that_is_slow_to_give_its_memory_back_is_recycled_once() {
+    everywhere(|w| {
+        let script =
+            "echo >>starts; test -e big.pid && exec python3 worker.py small; exec python3 worker.py big 80 stubborn";
+        w.job("night --max-mem 50M --mem-for none --on-limit recycle --grace 2s", script);
+        w.worker("small");
+        w.let_a_worker_tick(100);
+        assert_eq!((w.read("starts").len(), is_alive(w.read("big.pid").parse().unwrap())), (2, false));
     });
 }

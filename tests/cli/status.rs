@@ -147,6 +147,18 @@ fn the_morning_report_has_each_run_and_each_decision() {
 }
 
 #[test]
+fn the_morning_report_says_what_each_total_lacks() {
+    isolated(|w| {
+        w.fleet("run --name early -- fleet spend --tokens 5").success();
+        w.job("late --max-cost 1", "claude say=up until=never");
+        w.await_file("up");
+        let gaps = |flags: &str| w.json(&format!("log --summary {flags}"), 0)["blind"].to_string();
+        assert!(gaps("").contains("without their cost") && gaps("").contains("no log of its own"), "{}", gaps(""));
+        assert!(!gaps("--job early").contains("late"));
+    });
+}
+
+#[test]
 fn following_shows_each_entry_once_across_a_change_of_day() {
     isolated(|w| {
         w.sh("fleet note one; cd .local/state/fleet/journal; mv *.jsonl 2020-01-01.jsonl").success();

@@ -296,3 +296,35 @@ fn a_tree_takes_along_the_orphans_of_a_session_that_it_founded() {
         assert!(!is_alive(orphan));
     });
 }
+
+#[test]
+fn helpers_that_outlive_a_killed_agent_are_listed_measured_and_stopped_under_its_job() {
+    everywhere(|w| {
+        let script =
+            "sh -c 'python3 worker.py server 30; :' & setsid -f python3 worker.py browser 30; echo $$ >agent; wait";
+        w.job("night", script);
+        let helpers = ["server", "browser"].map(|name| w.worker(name));
+        signal(w.await_file("agent").trim().parse().unwrap(), "KILL");
+        until("the job lingers", || w.json("ps night", 0)["jobs"][0]["state"] == "lingering");
+        let listed = column(&w.json("ps --job night", 0)["processes"], "pid");
+        assert!(helpers.iter().all(|pid| listed.as_array().unwrap().contains(&json!(pid))), "{listed}");
+        w.json("mem night --limit 50M", 1);
+        w.json("stop night", 0);
+        assert!(!helpers.into_iter().any(is_alive));
+    });
+}
+
+#[test]
+fn an_orphan_that_another_subreaper_adopts_is_found_and_a_daemon_beside_it_is_not() {
+    everywhere(|w| {
+        w.write("reaper.py", "import ctypes, os, sys, time\nctypes.CDLL(None).prctl(36, 1, 0, 0, 0)\nos.system(sys.argv[1])\ntime.sleep(200)");
+        let both = "setsid -f python3 worker.py daemon; fleet run --detach --json --name night -- setsid -f python3 worker.py orphan >started";
+        let reaper = w.background(&format!("python3 reaper.py '{both}'"));
+        let (orphan, _) = (w.worker("orphan"), w.worker("daemon"));
+        w.kill_supervisor(number(&serde_json::from_str::<Value>(&w.await_file("started")).unwrap()["supervisor_pid"]));
+        assert_eq!(column(&w.json("ps --job night", 0)["processes"], "ppid"), json!([reaper]));
+        w.json("stop night", 0);
+        assert!(!is_alive(orphan));
+        w.assert_moving("daemon");
+    });
+}

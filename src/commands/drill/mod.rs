@@ -2,6 +2,8 @@
 
 mod canary;
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -11,9 +13,9 @@ use super::shared::{Button, JobRow, describe_pause, no_twin};
 use crate::check::admission::Fate;
 use crate::control;
 use crate::control::settle::{self, Settled, Standing};
-use crate::model::{Answer, Blind, Gaps, Reading, Report, Span, Verdict, words};
+use crate::model::{Answer, Blind, Gaps, Moment, Reading, Report, Span, Verdict, words};
 use crate::output::{self, Table};
-use crate::store::{DrillResult, Drilled, Origin, Pause, Route, StateDir};
+use crate::store::{DrillMarks, DrillResult, Drilled, Origin, Pause, Route, StateDir};
 use crate::sys::clock;
 use crate::sys::signals::{Inbox, Signal};
 
@@ -32,6 +34,8 @@ Exit status:
 const LONGEST: Span = Span::millis(4500);
 /// How long the canary must stay silent.
 const HUSH: Span = Span::millis(100);
+/// For a named action that only asks someone else to resume.
+const WITNESSING: Span = Span::secs(1);
 
 #[derive(clap::Args)]
 #[command(after_help = HELP)]
@@ -67,9 +71,23 @@ struct Findings {
     causes: Vec<Blind>,
     gaps: Vec<Blind>,
     notes: Vec<String>,
+    /// Whether the named action has recorded the answer.
+    is_witnessed: bool,
 }
 
 impl Findings {
+    fn answer(&self) -> Answer {
+        Answer::from(self.effect.is_none()).unless_any(&self.gaps)
+    }
+
+    fn see_thaw(&mut self, dir: &StateDir, canary: Option<Canary>) {
+        self.settle(dir, |job| job.standing == Standing::Frozen && job.fate != Fate::Freeze, "did not thaw");
+        let is_open = dir.switch(None).read() == Ok(None);
+        if is_open && canary.is_some_and(|mut canary| !canary.answers_within(canary::PATIENCE)) {
+            self.fail("the canary did not thaw", []);
+        }
+    }
+
     fn fail(&mut self, effect: impl ToString, causes: impl IntoIterator<Item = Blind>) {
         self.effect = Some(effect.to_string());
         self.causes.extend(causes);
@@ -100,8 +118,8 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     if let Err(cause) = drill(&args, dir, &mut findings, &mut body, cx) {
         return Ok(Report::bare(Verdict::Unknown, "whether the stop button works, as no drill was run").blind([cause]));
     }
-    let Findings { effect, causes, gaps, mut notes } = findings;
-    let (ok, by) = (Answer::from(effect.is_none()).unless_any(&gaps), cx.journal().author().to_owned());
+    let (ok, by) = (findings.answer(), cx.journal().author().to_owned());
+    let Findings { effect, causes, gaps, mut notes, is_witnessed } = findings;
     let route = body.route.unwrap_or(Route::Direct);
     let frozen = body.jobs.iter().filter(|job| job.state == Standing::Frozen).count();
     let summary = match ok {
@@ -111,11 +129,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     notes.push(format!("pressed by {by}, {}", route.describe()));
 
     let result = DrillResult { time: clock::wall(), ok, by: by.clone(), route };
-    let is_recorded = || {
-        dir.last_drill()
-            .is_ok_and(|it| it.is_some_and(|it| it.ok == ok && it.time >= clock::ago(canary::PATIENCE + LONGEST)))
-    };
-    if let Some(cause) = dir.save_drill(&result).err().filter(|_| !is_recorded()) {
+    if let Some(cause) = dir.save_drill(&result).err().filter(|_| !is_witnessed) {
         notes.push(format!("`fleet status` will not show this drill: {cause}"));
     }
     let report = Report::new(ok.verdict(Verdict::Passed, Verdict::Failed), summary, Body { by: Some(by), ..body });
@@ -149,7 +163,7 @@ fn drill(args: &Args, dir: &StateDir, findings: &mut Findings, body: &mut Body, 
     (body.route, body.canary) = (Some(press.route()), canary.is_some());
     let is_own = |pause: &Pause| match press.route() {
         Route::Direct => pause.is_a_drill(),
-        Route::Fallback => pause.drill != Some(Drilled::Overtaken),
+        Route::Fallback => pause.drill != Some(Drilled::Overtaken) && !switch.is_layered(),
     };
     if !switch.short_of(&own).is_empty() {
         findings.fail("the stop button does not work from here", press.failure(&switch));
@@ -168,24 +182,50 @@ fn drill(args: &Args, dir: &StateDir, findings: &mut Findings, body: &mut Body, 
         findings.gaps.push(Blind::new("the drill", "it was interrupted"));
     }
 
-    marks.begin_lifting(findings.effect.is_none() && findings.gaps.is_empty());
+    marks.begin_lifting();
     if !is_own(&pressed) || switch.imprint() != imprint {
         leave_to_another(dir, findings);
         return Ok(());
     }
-    let release = Button { fallback: args.resume_fallback.as_deref(), ..button }.resume();
-    body.paused_seconds = Some(clock::now() - began);
-    let is_stuck = release.unwritten.is_some() && switch.read() != Ok(None);
-    drop(marks);
-    if is_stuck {
-        findings.fail("the fleet is STILL PAUSED: it cannot be resumed from here", release.failure(&switch));
-        return Ok(());
-    }
-    findings.settle(dir, |job| job.standing == Standing::Frozen && job.fate != Fate::Freeze, "did not thaw");
-    if switch.read() == Ok(None) && canary.is_some_and(|mut canary| !canary.answers_within(canary::PATIENCE)) {
-        findings.fail("the canary did not thaw", []);
-    }
+    let button = Button { fallback: args.resume_fallback.as_deref(), ..button };
+    body.paused_seconds = Some(lift(&button, &marks, canary, findings) - began);
     Ok(())
+}
+
+/// Resumes, sees the thaw, and says when the pause ended. The two go on at once, since a named action
+/// that is `fleet resume` stays to hear the answer.
+fn lift(button: &Button, marks: &DrillMarks, canary: Option<Canary>, findings: &mut Findings) -> Moment {
+    let (dir, switch, has_returned, asked) = (button.dir, button.switch(), AtomicBool::new(false), clock::wall());
+    let see_it_out = || {
+        let mut is_lifted = false;
+        clock::poll_until(Moment::NEVER, || {
+            let is_last_look = has_returned.load(Ordering::Acquire);
+            is_lifted = switch.read() == Ok(None);
+            is_lifted || is_last_look
+        });
+        let lifted = is_lifted.then(clock::now)?;
+        findings.see_thaw(dir, canary);
+        marks.conclude(findings.answer());
+        Some(lifted)
+    };
+    let (release, lifted) = std::thread::scope(|scope| {
+        let (watcher, release) = (scope.spawn(see_it_out), button.resume());
+        has_returned.store(true, Ordering::Release);
+        (release, watcher.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    match (lifted, &release.unwritten) {
+        (None, Some(_)) => {
+            findings.fail("the fleet is STILL PAUSED: it cannot be resumed from here", release.failure(&switch));
+        }
+        (None, None) => findings.see_thaw(dir, None),
+        (Some(_), Some(_)) => {
+            let is_this_one = |result: DrillResult| result.ok == findings.answer() && result.time >= asked;
+            let is_recorded = || dir.last_drill().is_ok_and(|last| last.is_some_and(is_this_one));
+            findings.is_witnessed = clock::poll_until(clock::now() + WITNESSING, is_recorded);
+        }
+        (Some(_), None) => {}
+    }
+    lifted.unwrap_or_else(clock::now)
 }
 
 /// Someone else has moved the switch, and it stays as they meant it.

@@ -3,6 +3,7 @@
 //! To that program, exit 2 means "block this call", and on a stop it means "keep going". So this
 //! always exits 0, whatever goes wrong, and says what it has to say in JSON.
 
+mod pairing;
 mod protocol;
 mod subagents;
 

@@ -10,6 +10,8 @@ use crate::output;
 
 /// A hook that times out lets the call through, and this one has to outlast a pause.
 const TIMEOUT_SECONDS: u32 = 7 * 86_400;
+/// Several times the longest line that an agent is known to have logged.
+const LONGEST_INPUT: u64 = 64 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 pub(super) enum Event {
@@ -49,7 +51,19 @@ struct Call {
     tool_use_id: Option<String>,
 }
 
-fn parsed(raw: &Option<Box<serde_json::value::RawValue>>) -> Value {
+/// What matters in the input or the response of a call for a sub-agent.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Launch {
+    run_in_background: Option<bool>,
+    status: Option<String>,
+    #[serde(rename = "isAsync")]
+    is_async: Option<bool>,
+    #[serde(rename = "agentId")]
+    agent_id: Option<String>,
+}
+
+fn parsed(raw: &Option<Box<serde_json::value::RawValue>>) -> Launch {
     raw.as_ref().and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
 }
 
@@ -62,7 +76,10 @@ impl Input {
     pub(super) fn read() -> Reading<Self> {
         let (mut bytes, unusable) = (Vec::new(), |why| Blind::new("its input", why));
         if !std::io::stdin().is_terminal() {
-            std::io::stdin().take(256 << 20).read_to_end(&mut bytes).map_err(|error| unusable(words::cause(&error)))?;
+            std::io::stdin()
+                .take(LONGEST_INPUT)
+                .read_to_end(&mut bytes)
+                .map_err(|error| unusable(words::cause(&error)))?;
         }
         serde_json::from_slice(&bytes).map_err(|error| unusable(format!("it is not a hook's JSON: {error}")))
     }
@@ -83,20 +100,21 @@ impl Input {
         matches!(self.tool_name.as_deref(), Some("Agent" | "Task"))
     }
 
-    /// Whether this event ends a batch that `call` was in.
-    pub(super) fn settles(&self, call: &str) -> bool {
-        self.tool_calls.iter().any(|it| short(&it.tool_use_id) == Some(call))
+    /// The calls of the batch that this event ends.
+    pub(super) fn batch(&self) -> impl Iterator<Item = &str> {
+        self.tool_calls.iter().filter_map(|it| short(&it.tool_use_id))
     }
 
     /// The sub-agent that a call says it has launched.
     pub(super) fn launched(&self) -> Option<String> {
-        short(&parsed(&self.tool_response)["agentId"].as_str().map(str::to_owned)).map(str::to_owned)
+        short(&parsed(&self.tool_response).agent_id).map(str::to_owned)
     }
 
     /// Whether the call has returned while its sub-agent goes on.
     pub(super) fn went_to_background(&self) -> bool {
         let [input, response] = [&self.tool_input, &self.tool_response].map(parsed);
-        input["run_in_background"] == true || response["status"] == "async_launched" || response["isAsync"] == true
+        [input.run_in_background, response.is_async].contains(&Some(true))
+            || response.status.as_deref() == Some("async_launched")
     }
 }
 

@@ -1,17 +1,17 @@
 //! Putting sub-agents through `--max-helpers` and the job's pools.
-//!
-//! A slot is taken for the tool call that asks for a sub-agent, and passes to the sub-agent when one
-//! starts. The two have no id in common, but a session's slots are all alike, so any pairing will do.
 
+use super::pairing::{self, News, Outcome};
 use super::protocol::{Event, Input};
 use crate::control::helpers::Enlistment;
 use crate::control::pool::subagent;
 use crate::model::{Blind, ProcessId, Reading};
 use crate::process::{Kind, describe};
-use crate::store::{Helper, Job, Pool, StateDir, SubAgent};
+use crate::store::{Helper, Job, Pool, Stage, StateDir, SubAgent};
 use crate::sys::clock;
 use crate::sys::procfs::Procfs;
 use crate::sys::role::Role;
+
+const MOST_TRIES: usize = 50;
 
 /// Why a sub-agent may not start.
 pub(super) struct Refusal {
@@ -28,7 +28,24 @@ pub(super) fn track(dir: &StateDir, lineage: &mut [Job], input: &Input) -> Readi
     if input.event == Event::PreToolUse {
         return admit(&pools, lineage, input);
     }
-    pools.iter().try_for_each(|pool| follow(pool, lineage, input, input.event)).map(|()| None)
+    let launched = input.launched();
+    let returned = |call, outcome| News::Returned { call, launched: launched.as_deref(), outcome };
+    let all_news = match input.event {
+        Event::SubagentStart => Vec::from_iter(input.subagent().map(News::Started)),
+        Event::SubagentStop => Vec::from_iter(input.subagent().map(News::Stopped)),
+        Event::PostToolUse if input.went_to_background() => vec![returned(input.call(), Outcome::Background)],
+        Event::PostToolUse => vec![returned(input.call(), Outcome::Finished)],
+        Event::PostToolUseFailure => vec![returned(input.call(), Outcome::Failed)],
+        // A call that was refused by someone else has no further event of its own.
+        Event::PostToolBatch => input.batch().map(|call| returned(call, Outcome::Failed)).collect(),
+        Event::Stop => vec![News::TurnEnded],
+        Event::SessionEnd => vec![News::SessionEnded],
+        _ => Vec::new(),
+    };
+    for pool in &pools {
+        all_news.iter().try_for_each(|&news| follow(pool, lineage, input, news))?;
+    }
+    Ok(None)
 }
 
 fn admit(pools: &[Pool], lineage: &mut [Job], input: &Input) -> Reading<Option<Refusal>> {
@@ -39,7 +56,8 @@ fn admit(pools: &[Pool], lineage: &mut [Job], input: &Input) -> Reading<Option<R
     let subagent = newcomer(lineage, input);
     for (index, pool) in pools.iter().enumerate() {
         if !subagent::take(pool, lineage, &subagent)? {
-            pools[..index].iter().try_for_each(|pool| follow(pool, lineage, input, Event::PostToolUse))?;
+            let refused = News::Returned { call: input.call(), launched: None, outcome: Outcome::Failed };
+            pools[..index].iter().try_for_each(|pool| follow(pool, lineage, input, refused))?;
             enlistment.withdraw(lineage);
             let held = subagent::held(pool, lineage, &subagent.session)?;
             let may_wait = held.iter().any(|(_, other)| other.id.is_none() || other.id.as_deref() != input.subagent());
@@ -52,44 +70,30 @@ fn admit(pools: &[Pool], lineage: &mut [Job], input: &Input) -> Reading<Option<R
 
 fn newcomer(lineage: &[Job], input: &Input) -> SubAgent {
     let (session, call) = (input.session().unwrap_or_default().to_owned(), input.call().to_owned());
-    SubAgent { agent: calling_agent(&lineage[lineage.len() - 1]), session, call, id: None, since: clock::now() }
+    let agent = calling_agent(&lineage[lineage.len() - 1]);
+    SubAgent { agent, session, call, id: None, since: clock::now(), stage: Stage::Called }
 }
 
-fn follow(pool: &Pool, lineage: &[Job], input: &Input, event: Event) -> Reading<()> {
-    let held = subagent::held(pool, lineage, input.session().unwrap_or_default())?;
-    // In a tool event, the input's own sub-agent is the one that made the call.
-    let launched = input.launched();
-    let id = if event == Event::PostToolUse { launched.as_deref() } else { input.subagent() };
-    let unstarted = || held.iter().filter(|(_, it)| it.id.is_none());
-    let own_call = || held.iter().filter(|(_, it)| it.call == input.call());
-    let own_unstarted = || own_call().filter(|(_, it)| it.id.is_none());
-    let own_start = || held.iter().filter(|(_, it)| it.id.is_some() && it.id.as_deref() == id);
-    let is_new = id.is_some() && own_start().next().is_none();
-    // Whether one slot is meant or all, the slots to try, and what they become.
-    let (just_one, slots, next): (bool, Vec<_>, _) = match event {
-        Event::SubagentStart if is_new => (true, unstarted().collect(), id),
-        Event::SubagentStop => (true, own_start().collect(), None),
-        Event::PostToolUse if !input.went_to_background() => (true, own_unstarted().collect(), None),
-        // Its start may be announced only after its batch has ended.
-        Event::PostToolUse if is_new => (true, own_unstarted().collect(), id),
-        Event::PostToolUseFailure => (true, own_call().collect(), None),
-        // A call that was refused by someone else has no further event of its own.
-        Event::PostToolBatch => (false, unstarted().filter(|(_, it)| input.settles(&it.call)).collect(), None),
-        Event::Stop => (false, unstarted().collect(), None),
-        Event::SessionEnd => (false, held.iter().collect(), None),
-        _ => return Ok(()),
-    };
-    for (slot, subagent) in slots {
-        let next = next.map(|id| SubAgent { id: Some(id.to_owned()), ..subagent.clone() });
-        if subagent::change(pool, slot, subagent, next)? && just_one {
+fn follow(pool: &Pool, lineage: &[Job], input: &Input, news: News) -> Reading<()> {
+    // Hooks run at once, so a slot may have changed since it was read.
+    for _ in 0..MOST_TRIES {
+        let (slots, held): (Vec<_>, Vec<_>) =
+            subagent::held(pool, lineage, input.session().unwrap_or_default())?.into_iter().unzip();
+        let changes = pairing::changes(&held, news);
+        if let News::Started(id) = news
+            && changes.is_empty()
+            && held.iter().all(|it| it.id.as_deref() != Some(id))
+        {
+            // It has no slot and cannot be refused, so the most that can be done is to count it.
+            let unasked = SubAgent { id: Some(id.to_owned()), stage: Stage::Detached, ..newcomer(lineage, input) };
+            return subagent::take(pool, lineage, &unasked).map(drop);
+        }
+        let mut made = changes.into_iter().map(|(at, next)| subagent::change(pool, &slots[at], &held[at], next));
+        if made.find(|made| *made != Ok(true)).transpose()?.is_none() {
             return Ok(());
         }
     }
-    if event == Event::SubagentStart && is_new {
-        // It has no slot and cannot be refused, so the most that can be done is to count it.
-        subagent::take(pool, lineage, &SubAgent { id: id.map(str::to_owned), ..newcomer(lineage, input) })?;
-    }
-    Ok(())
+    Err(Blind::new(format_args!("pool {}", pool.name), "its slots keep changing"))
 }
 
 /// The process whose death ends its sub-agents: the nearest agent above the hook, or else the

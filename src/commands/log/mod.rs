@@ -116,17 +116,17 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     let (dir, (entries, mut gaps)) =
         cx.dir().and_then(|dir| Ok((dir, read(dir)?))).context("what the journal holds")?;
     if let Some(window) = window.filter(|_| args.summary) {
-        let selection =
+        let mut selection =
             Selection::new(&Selector { all_jobs: true, ..Selector::default() }, cx.maybe_dir(), Purpose::Question);
-        let is_wanted = |row: &budget::Row| {
-            args.job.as_ref().is_none_or(|job| job.as_str() == row.run.name) && !(args.failed && row.ok == Answer::Yes)
-        };
-        let under_way =
-            budget::of(&selection, CeilingArgs::default(), Vec::new(), cx).body.runs.into_iter().filter(is_wanted);
+        selection.jobs.retain(|it| args.job.as_ref().is_none_or(|name| name == it.job.name()));
+        let spent = budget::of(&selection, CeilingArgs::default(), Vec::new(), cx);
+        let under_way = spent.body.runs.into_iter().filter(|row| !(args.failed && row.ok == Answer::Yes));
         let summary = Summary::of(&entries, under_way.map(|row| (row.run, row.ok)).collect());
         gaps.extend(selection.gaps);
-        let listed = format!("in {window}: {}", summary.headline());
-        return Ok(report(listed, Body { entries, summary: Some(summary), ..Body::default() }, gaps));
+        let (listed, ended) = (format!("in {window}: {}", summary.headline()), summary.gaps_of_ended());
+        // Each run has an `ok` of its own, so what its totals lack is listed and changes no verdict.
+        let report = report(listed, Body { entries, summary: Some(summary), ..Body::default() }, gaps);
+        return Ok(report.blind(spent.blind).blind(ended));
     }
     let mut listed = words::count(entries.len(), "entry");
     listed.extend(entries.is_empty().then(|| format!(" in {}", dir.path().display())));

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::commands::shared::{RunRow, cell, yes_or_no};
-use crate::model::{Answer, JobName, words};
+use crate::model::{Answer, Blind, JobName, words};
 use crate::output::{Column, Table};
 use crate::store::Entry;
 
@@ -63,6 +63,15 @@ impl Summary {
             }
         }
         Self { runs, events }
+    }
+
+    /// Why the totals of the runs that have ended are only lower bounds.
+    pub fn gaps_of_ended(&self) -> Vec<Blind> {
+        let of_run = |Run { totals: RunRow { name, spend, .. }, .. }: &Run| -> Vec<Blind> {
+            let named = |gap: &Blind| Blind { what: format!("{name}: {}", gap.what), ..gap.clone() };
+            spend.gaps.iter().chain(&spend.unpriced).map(named).collect()
+        };
+        self.runs.iter().filter(|run| run.ended.is_some()).flat_map(of_run).collect()
     }
 
     pub fn headline(&self) -> String {

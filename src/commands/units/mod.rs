@@ -3,7 +3,7 @@
 mod render;
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -14,6 +14,7 @@ use super::shared::Action;
 use crate::model::{Blind, Reading, Report, Usage, Verdict, words};
 use crate::output::{self, Column, Table};
 use crate::store::StateDir;
+use crate::sys::files::{self, Opening, Privacy};
 use crate::sys::{self, machine};
 
 const HELP: &str = "\
@@ -91,9 +92,14 @@ fn write(site: &Site, out: &Path, written: &mut Vec<String>) -> Reading<()> {
             return Err(Blind::new(path.display(), "it exists, and fleet did not write it").fix("move it away"));
         }
     }
-    fs::create_dir_all(out).map_err(|error| Blind::io("create", out, error))?;
+    files::guarded_directory().recursive(true).create(out).map_err(|error| Blind::io("create", out, error))?;
     for (path, text) in units {
-        fs::write(&path, text).map_err(|error| Blind::io("write", &path, error))?;
+        let file = files::options(Privacy::OthersRead, Opening::NoLinkNoWait)
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .open(&path);
+        file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| Blind::io("write", &path, error))?;
         written.push(path.display().to_string());
     }
     Ok(())

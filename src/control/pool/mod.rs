@@ -1,5 +1,6 @@
 //! Pools: caps that bind everyone.
 
+mod loan;
 pub mod subagent;
 mod wait;
 

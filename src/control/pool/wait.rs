@@ -3,6 +3,7 @@
 //! Only the first in line watches the holders. Each of the rest watches the one ahead of it, so a
 //! freed slot wakes one process, however many wait.
 
+use super::loan::may_borrow;
 use super::{NUDGE, Seat, lender, nudge_next, occupant, ready_waiter, seize, take_free, taken, waiter};
 use crate::check::admission;
 use crate::check::deadlock::{self, Party};
@@ -91,7 +92,7 @@ pub fn acquire(
             if terms.size == Allowance::None {
                 return Err(Denial::NoSlot(no_slot("its size is none".to_owned())));
             }
-            let is_first = match turn(pool, &place.ticket, around)? {
+            let is_first = match turn(pool, &place.ticket, &registration.job, around)? {
                 Turn::Got(grip) => return Ok(Seat { pool: pool.clone(), grip: Some(grip) }),
                 Turn::Wait { on, is_first } => {
                     watched = on;
@@ -139,12 +140,12 @@ pub fn acquire(
     }
 }
 
-fn turn(pool: &Pool, ticket: &Ticket, around: &[Job]) -> Reading<Turn> {
+fn turn(pool: &Pool, ticket: &Ticket, job: &Job, around: &[Job]) -> Reading<Turn> {
     let (terms, holder, queue) = (pool.terms()?, Holder { job: ticket.job.clone(), subagent: None }, pool.queue()?);
     let mut earlier = queue.iter().rev().filter(|other| *other < ticket).filter_map(|other| ready_waiter(pool, other));
     let mut on = Vec::new();
-    if let Some(lender) = lender(pool, around).filter(|_| terms.lend) {
-        let is_sibling = |job: Job| super::lender(pool, &job.ancestors()) == Some(lender);
+    if let Some(lender) = lender(pool, around).filter(|_| may_borrow(terms, job)) {
+        let is_sibling = |job: Job| may_borrow(terms, &job) && super::lender(pool, &job.ancestors()) == Some(lender);
         if let Some(grip) =
             (!earlier.clone().any(is_sibling)).then(|| seize(pool, &pool.loan(lender), &holder)).transpose()?.flatten()
         {
@@ -193,7 +194,7 @@ fn is_deadlocked(own: &Pool, me: &JobId) -> Reading<bool> {
                 pool.queue()?
                     .iter()
                     .filter_map(|ticket| waiter(&pool, ticket))
-                    .filter(Job::is_waiting)
+                    .filter(|job| job.is_waiting() && !may_borrow(terms, job))
                     .map(|job| party(&pool.name, &job)),
             );
             full.push(pool.name);

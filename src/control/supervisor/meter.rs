@@ -80,6 +80,10 @@ impl Supervisor<'_> {
         if now >= self.meter.time_due {
             self.check_time();
         }
+        // An agent with a home of its own rings no bell, and is found only by a look while it lives.
+        if self.meter.check_due == Moment::NEVER && self.accounts.is_busy() {
+            self.meter.check_due = now;
+        }
         if now >= self.meter.check_due {
             self.check_usage();
             self.meter.check_due = clock::now() + CHECKS;

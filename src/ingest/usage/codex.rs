@@ -45,16 +45,29 @@ struct Payload<'a> {
     id: Option<Text<'a>>,
     session_id: Option<Text<'a>>,
     cwd: Option<Text<'a>>,
+    #[serde(default, deserialize_with = "small")]
     source: Option<Value>,
     forked_from_id: Option<Text<'a>>,
     parent_thread_id: Option<Text<'a>>,
     subagent_history_start_ordinal: Option<u64>,
     model: Option<Text<'a>>,
-    thread_settings: Option<Value>,
+    thread_settings: Option<Settings<'a>>,
     info: Option<Info>,
     thread_id: Option<Text<'a>>,
     response_id: Option<Text<'a>>,
     usage: Option<Usage>,
+}
+
+/// A value of any shape, unless it is so large that building it would take many times its length.
+fn small<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    let raw = <&serde_json::value::RawValue>::deserialize(deserializer)?.get();
+    Ok((raw.len() < 64 << 10).then(|| serde_json::from_str(raw).ok()).flatten())
+}
+
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Settings<'a> {
+    service_tier: Option<Text<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -107,7 +120,7 @@ pub(super) fn take(log: &mut Log, bytes: &[u8]) -> Result<(), Damaged> {
             None
         }
         (Some("event_msg"), Some("thread_settings_applied")) => {
-            let tier = payload.thread_settings.as_ref().and_then(|settings| settings["service_tier"].as_str());
+            let tier = payload.thread_settings.as_ref().and_then(|settings| text(&settings.service_tier));
             log.codex.tier = tier.map_or(log.codex.tier, |tier| {
                 if matches!(tier, "priority" | "fast") { Tier::Priority } else { Tier::Standard }
             });

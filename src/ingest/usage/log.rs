@@ -16,6 +16,8 @@ use crate::ingest::source::Stream;
 use crate::model::hash;
 use crate::sys::files::{self, modified_nanos};
 
+const MOST_OBJECTS: usize = 300_000;
+
 /// What a log says about itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Header {
@@ -301,11 +303,20 @@ fn tail(file: &File, offset: u64) -> io::Result<u64> {
 /// Parses a line. One of another shape is no concern of ours, unless it is of one of `kinds`.
 pub(super) fn parse<'a, T: Deserialize<'a>>(line: &'a [u8], kinds: &[&str]) -> Result<Option<T>, Damaged> {
     #[derive(Deserialize)]
-    struct Kind {
-        r#type: Option<serde_json::Value>,
+    struct Kind<'a> {
+        #[serde(borrow)]
+        r#type: Option<&'a serde_json::value::RawValue>,
+    }
+    // Each object in a list takes a hundred times the room that it may have in the line.
+    if line.len() > 2 * MOST_OBJECTS && memchr::memchr_iter(b'{', line).count() > MOST_OBJECTS {
+        return Err(Damaged);
     }
     serde_json::from_slice(line).map(Some).or_else(|_| match serde_json::from_slice(line) {
-        Ok(Kind { r#type }) if !kinds.iter().any(|&kind| r#type.as_ref().is_some_and(|it| it == kind)) => Ok(None),
+        Ok(Kind { r#type })
+            if !kinds.iter().any(|&kind| r#type.is_some_and(|it| it.get().trim_matches('"') == kind)) =>
+        {
+            Ok(None)
+        }
         _ => Err(Damaged),
     })
 }

@@ -134,7 +134,8 @@ impl Accountant {
                 continue;
             };
             let mut seen = sighting(procfs, agent, &stat, Vec::new());
-            if self.inspected.insert(stat.id) {
+            // A fork has yet to be given its own environment.
+            if !stat.is_fork() && self.inspected.insert(stat.id) {
                 self.homes.extend(homes_of(procfs, stat.voice));
             }
             let mut found: Vec<(Session, Means)> =
@@ -212,15 +213,17 @@ pub(super) fn session_in(agent: Agent, argv: &[String]) -> Option<Session> {
     let after = |flags: &[&str]| {
         words.windows(2).find(|pair| flags.contains(&pair[0]) && !pair[1].starts_with('-')).map(|pair| pair[1])
     };
+    // Each of them also resumes by a name or a search term, which is no id and must not reach the state directory.
+    let is_uuid = |id: &&str| id.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+    let resumed = |flags| after(flags).filter(is_uuid);
     let id = match agent {
         // A fork's `--resume` names the session that it was copied from.
         Agent::Claude => {
-            after(&["--session-id"]).or(after(&["--resume", "-r"]).filter(|_| !words.contains(&"--fork-session")))
+            after(&["--session-id"]).or(resumed(&["--resume", "-r"]).filter(|_| !words.contains(&"--fork-session")))
         }
-        Agent::Codex => after(&["resume"]),
-        Agent::Gemini => after(&["--session-id", "--resume", "-r"]).filter(|id| id.len() > 8),
+        Agent::Codex => resumed(&["resume"]),
+        Agent::Gemini => after(&["--session-id"]).or(resumed(&["--resume", "-r"])),
     };
-    // Anything else there is a prompt or a search term, and must not reach the state directory.
     let is_id = |id: &&str| id.len() <= 64 && id.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
     Some(Session { agent, id: id.filter(is_id)?.to_owned() })
 }

@@ -12,10 +12,19 @@ use crate::ingest::usage::{Agent, Header, Log, Session};
 use crate::model::{Blind, Span};
 use crate::sys::clock;
 
-/// Claude Code's name for the directory of a project's logs, as far as a long one is kept whole.
+/// Claude Code's name for the directory of a project's logs. A long one is cut, and ends in a hash.
 fn project_name(cwd: &Path) -> String {
-    let unit = |unit: u16| char::from_u32(unit.into()).filter(char::is_ascii_alphanumeric).unwrap_or('-');
-    cwd.to_string_lossy().encode_utf16().take(126).map(unit).collect()
+    const LONGEST: usize = 200;
+    let units: Vec<u16> = cwd.to_string_lossy().encode_utf16().collect();
+    let letter = |&unit: &u16| char::from_u32(unit.into()).filter(char::is_ascii_alphanumeric).unwrap_or('-');
+    let name: String = units.iter().take(LONGEST).map(letter).collect();
+    if units.len() <= LONGEST {
+        return name;
+    }
+    let hash = units.iter().fold(0i32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into())).unsigned_abs();
+    let shifts = std::iter::successors(Some(hash), |rest| Some(rest / 36).filter(|&rest| rest > 0));
+    let digits: Vec<char> = shifts.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
+    format!("{name}-{}", String::from_iter(digits.into_iter().rev()))
 }
 
 impl Accountant {
@@ -167,4 +176,11 @@ impl Accountant {
         }
         found
     }
+}
+
+#[test]
+fn a_long_project_name_is_whole_up_to_the_length_at_which_it_is_hashed() {
+    let name = |length| project_name(Path::new(&format!("/{}", "a".repeat(length))));
+    assert_eq!(name(199), format!("-{}", "a".repeat(199)));
+    assert_eq!(name(200), format!("{}-b6ymvl", name(199)));
 }

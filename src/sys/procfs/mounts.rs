@@ -16,7 +16,9 @@ pub(super) struct Mounts {
 
 impl Mounts {
     fn parse(mountinfo: &str) -> Self {
-        let unescape = |path: &str| PathBuf::from(path.replace("\\040", " ").replace("\\134", "\\"));
+        const ESCAPES: [(&str, &str); 4] = [(r"\040", " "), (r"\011", "\t"), (r"\012", "\n"), (r"\134", "\\")];
+        let unescape =
+            |path: &str| PathBuf::from(ESCAPES.iter().fold(path.to_owned(), |path, (from, to)| path.replace(from, to)));
         let mut mounts = Self::default();
         for (mount, filesystem) in mountinfo.lines().filter_map(|line| line.split_once(" - ")) {
             let mut fields = mount.split(' ').skip(3);
@@ -66,6 +68,12 @@ impl Reader {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_mount_point_may_hold_any_white_space() {
+        let mounts = Mounts::parse(r"30 1 0:9 / /a\040b\011c\012d\134040 rw - cgroup2 none rw");
+        assert_eq!(mounts.cgroups, [("/".into(), "/a b\tc\nd\\040".into())]);
+    }
 
     #[test]
     fn only_the_topmost_mount_of_proc_counts() {

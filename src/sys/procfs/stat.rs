@@ -44,6 +44,7 @@ impl Stat {
             traits: Traits {
                 is_kernel_thread: flags & libc::PF_KTHREAD != 0,
                 is_exiting: flags & libc::PF_EXITING != 0,
+                is_with_tracer: fields[3] == b"t",
                 is_fork: flags & libc::PF_FORKNOEXEC != 0,
                 discards_children: number::<u64>(fields[33])? & 1 << (libc::SIGCHLD - 1) != 0,
             },

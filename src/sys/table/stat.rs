@@ -62,6 +62,7 @@ pub(in crate::sys) struct Traits {
     pub is_exiting: bool,
     pub is_fork: bool,
     pub discards_children: bool,
+    pub is_with_tracer: bool,
 }
 
 impl Stat {
@@ -85,6 +86,11 @@ impl Stat {
     /// Whether the kernel throws away its children's CPU time, because it ignores SIGCHLD.
     pub fn discards_children(&self) -> bool {
         self.traits.discards_children
+    }
+
+    /// Whether it is stopped for a tracer, which may let it go on at any moment.
+    pub fn is_with_tracer(&self) -> bool {
+        self.traits.is_with_tracer
     }
 
     pub fn age(&self) -> Span {

@@ -23,13 +23,25 @@ pub fn options(privacy: Privacy, opening: Opening) -> OpenOptions {
         Opening::NoLinkNoWait => libc::O_NOFOLLOW | libc::O_NONBLOCK,
     };
     let mut options = File::options();
-    options.mode(if privacy == Privacy::OwnerRuns { 0o700 } else { 0o600 }).custom_flags(flags | libc::O_NOCTTY);
+    let mode = match privacy {
+        Privacy::Owner => 0o600,
+        Privacy::OwnerRuns => 0o700,
+        Privacy::OthersRead => 0o644,
+    };
+    options.mode(mode).custom_flags(flags | libc::O_NOCTTY);
     options
 }
 
 pub fn private_directory() -> DirBuilder {
     let mut builder = DirBuilder::new();
     builder.mode(0o700);
+    builder
+}
+
+/// For one that others may look in, and never write, whatever the umask.
+pub fn guarded_directory() -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    builder.mode(0o755);
     builder
 }
 

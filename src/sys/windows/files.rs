@@ -28,6 +28,10 @@ pub fn private_directory() -> DirBuilder {
     DirBuilder::new()
 }
 
+pub fn guarded_directory() -> DirBuilder {
+    DirBuilder::new()
+}
+
 /// The file's index cannot be had without opening it, so its time of creation stands in.
 pub fn identity(file: &Metadata) -> u64 {
     file.creation_time()
