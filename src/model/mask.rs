@@ -99,11 +99,12 @@ pub fn arguments(argv: &mut [String]) {
 /// Masks free text, such as a shell's `-c` argument or a flattened command line.
 pub fn text(text: &str) -> Cow<'_, str> {
     let (bytes, mut masked, mut copied, mut at) = (text.as_bytes(), String::new(), 0, 0);
+    let mut no_login_before = 0;
     while let Some(start) = (at..bytes.len()).find(|&index| is_name_byte(bytes[index])) {
         let end = (start..bytes.len()).find(|&index| !is_name_byte(bytes[index])).unwrap_or(bytes.len());
         at = end;
         let is_bare = |secret: &Range<usize>| !matches!(text[secret.clone()].trim_end_matches(','), "" | MASK);
-        if let Some(secret) = secret_at(text, start..end).filter(is_bare) {
+        if let Some(secret) = secret_at(text, start..end, &mut no_login_before).filter(is_bare) {
             masked.extend([&text[copied..secret.start], MASK]);
             (copied, at) = (secret.end, secret.end);
         }
@@ -111,8 +112,8 @@ pub fn text(text: &str) -> Cow<'_, str> {
     if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(masked + &text[copied..]) }
 }
 
-/// The credential that the word at `span` names, or is.
-fn secret_at(text: &str, span: Range<usize>) -> Option<Range<usize>> {
+/// The credential that the word at `span` names, or is. `no_login_before` saves searching a stretch once for each colon in it.
+fn secret_at(text: &str, span: Range<usize>, no_login_before: &mut usize) -> Option<Range<usize>> {
     let (word, rest) = (&text[span.clone()], &text[span.end..]);
     if word.len() >= 20 && KEY_PREFIXES.iter().any(|prefix| word.starts_with(prefix)) {
         return Some(span);
@@ -131,11 +132,11 @@ fn secret_at(text: &str, span: Range<usize>) -> Option<Range<usize>> {
         }
         // A URL's user with no password, or password with no user, is a token.
         let in_url = tail.strip_prefix("//").filter(|rest| {
-            rest.starts_with(':')
-                || word.starts_with("http") && rest.split('@').next().is_some_and(|user| !user.contains(':'))
+            rest.starts_with(':') || word.starts_with("http") && rest.matches([':', '@']).next() != Some(":")
         });
-        let tail = in_url.unwrap_or(tail);
+        let tail = Some(in_url.unwrap_or(tail)).filter(|tail| from(tail) >= *no_login_before)?;
         let authority = tail.split(['/', ' ', '"', '\'']).next().unwrap_or_default();
+        *no_login_before = from(tail) + authority.len();
         let is_digest = authority.ends_with("@sha256") || authority.contains("@sha256:");
         return authority.rfind('@').filter(|_| !is_digest).map(|length| from(tail)..from(tail) + length);
     }

@@ -162,6 +162,21 @@ fn a_failed_call_frees_no_slot_but_its_own() {
 }
 
 #[test]
+fn a_background_sub_agent_that_never_announces_its_stop_keeps_its_slot_only_while_work_is_under_way() {
+    isolated(|w| {
+        w.json("pool set p 2", 0);
+        let agent = Agent::start(w, "night", "--pool p");
+        assert!(agent.may_spawn("a"));
+        let response = json!({"status": "async_launched", "agentId": "1"});
+        agent.send("PostToolUse", json!({"tool_name": "Agent", "tool_use_id": "a", "tool_response": response}));
+        agent.send("Stop", json!({"background_tasks": [{"id": "1", "type": "subagent"}]}));
+        assert!(!agent.may_spawn("b"));
+        agent.send("Stop", json!({"background_tasks": []}));
+        assert!(agent.may_spawn("b"));
+    });
+}
+
+#[test]
 fn waiting_is_advised_only_when_it_could_help() {
     isolated(|w| {
         w.sh("fleet pool set one 1 && fleet pool set two 2").success();

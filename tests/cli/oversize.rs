@@ -109,3 +109,13 @@ fn an_interpreters_file_of_arguments_is_read_only_so_far() {
         assert_eq!(capped(&w, &format!("rm -f arguments; {prepare}"), "fleet ps java").0, 0, "{prepare}");
     }
 }
+
+#[test]
+fn a_command_line_of_any_shape_is_listed() {
+    let (w, table) = World::fake();
+    for (pid, part) in (2..).zip(["a:", "http://", "-a ", "token='", "-", "a=\\\"", "--type=a "]) {
+        table.add(pid, 1, "x");
+        table.write(&format!("{pid}/cmdline"), &format!("python3\0{}\0", part.repeat(500_000 / part.len())));
+    }
+    assert_eq!(capped(&w, "true", "(fleet ps && fleet mem && fleet ps python --why) >listing").0, 0);
+}

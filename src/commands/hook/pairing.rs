@@ -21,7 +21,7 @@ pub(super) enum News<'a> {
     Stopped(&'a str),
     Returned { call: &'a str, launched: Option<&'a str>, outcome: Outcome },
     TurnEnded,
-    SessionEnded,
+    AllEnded,
 }
 
 /// A place in the list of slots, and what it is to hold.
@@ -45,7 +45,7 @@ pub(super) fn changes(held: &[SubAgent], news: News) -> Vec<Change> {
             own.map_or_else(Vec::new, |own| returned(held, own, launched, outcome))
         }
         News::TurnEnded => free(|it| it.id.is_none() || it.stage == Stage::Ended),
-        News::SessionEnded => free(|_| true),
+        News::AllEnded => free(|_| true),
     }
 }
 

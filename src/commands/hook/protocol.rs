@@ -43,6 +43,8 @@ pub(super) struct Input {
     tool_response: Option<Box<serde_json::value::RawValue>>,
     #[serde(default)]
     tool_calls: Vec<Call>,
+    /// What the session still has under way as its turn ends. Older versions do not say.
+    background_tasks: Option<Vec<serde::de::IgnoredAny>>,
 }
 
 /// One of a batch of tool calls, all of which have been run or refused.
@@ -98,6 +100,10 @@ impl Input {
 
     pub(super) fn is_about_spawning(&self) -> bool {
         matches!(self.tool_name.as_deref(), Some("Agent" | "Task"))
+    }
+
+    pub(super) fn has_nothing_under_way(&self) -> bool {
+        self.agent_id.is_none() && self.background_tasks.as_ref().is_some_and(Vec::is_empty)
     }
 
     /// The calls of the batch that this event ends.

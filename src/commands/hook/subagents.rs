@@ -38,8 +38,10 @@ pub(super) fn track(dir: &StateDir, lineage: &mut [Job], input: &Input) -> Readi
         Event::PostToolUseFailure => vec![returned(input.call(), Outcome::Failed)],
         // A call that was refused by someone else has no further event of its own.
         Event::PostToolBatch => input.batch().map(|call| returned(call, Outcome::Failed)).collect(),
+        // A sub-agent in the background does not always announce its stop.
+        Event::Stop if input.has_nothing_under_way() => vec![News::AllEnded],
         Event::Stop => vec![News::TurnEnded],
-        Event::SessionEnd => vec![News::SessionEnded],
+        Event::SessionEnd => vec![News::AllEnded],
         _ => Vec::new(),
     };
     for pool in &pools {
