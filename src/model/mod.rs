@@ -2,10 +2,12 @@
 
 mod blind;
 mod bounds;
+mod ceilings;
 mod identity;
 mod job;
 mod limit;
 pub mod mask;
+mod name;
 mod quantity;
 mod rate;
 mod report;
@@ -16,10 +18,12 @@ pub mod words;
 
 pub use blind::{Blind, Gaps, Reading, Usage};
 pub use bounds::Bounds;
+pub use ceilings::{Ceilings, Resource};
 pub use identity::{Pid, ProcessId, Realm, Uid};
-pub use job::{Ceilings, JobId, JobName, Leftovers, Method, OnLimit, OnPause, OnSilence, PoolName, Resource};
+pub use job::{Leftovers, Method, OnLimit, OnPause, OnSilence};
 pub use limit::{Allowance, Limit, Positive};
 pub use mask::Masking;
+pub use name::{JobId, JobName, PoolName};
 pub use quantity::{Bytes, Count, Quantity, Span};
 pub use rate::{Rate, Rating};
 pub use report::Report;
