@@ -12,15 +12,17 @@ mod log;
 mod places;
 mod prices;
 mod regular;
+mod total;
 mod unpacked;
 
 use serde::{Deserialize, Serialize};
 
-pub use ledger::{Charge, Ledger};
+pub use ledger::Ledger;
 pub use log::{Header, Log};
 pub use places::{Homes, Shelf, all_logs};
 pub use prices::Prices;
 pub use regular::open_regular;
+pub use total::Charge;
 
 /// An agent whose logs can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
