@@ -104,7 +104,8 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     let miss =
         |(process, why): (Process, String)| Miss { pid: process.stat.id.pid, program: process.program.name, why };
     let near_misses = args.why.then(|| selection.near_misses(&selector).into_iter().map(miss).collect());
-    let agents = selector.agents.then(|| selection.units(&[]).iter().filter(|unit| unit.job.is_none()).count());
+    let agents =
+        selector.is_only_agents().then(|| selection.units(&[]).iter().filter(|unit| unit.job.is_none()).count());
     let mut processes = rows(&mut selection, args.why, cx, &mut gaps);
     if args.tree {
         processes = as_tree(processes);
@@ -120,7 +121,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     };
     let jobs: Vec<JobRow> = running.iter().map(job_row).collect();
     let mut counts = vec![words::count(processes.len(), "process")];
-    counts.extend(agents.filter(|_| selector.to_string() == "--agents").map(|agents| words::count(agents, "agent")));
+    counts.extend(agents.map(|agents| words::count(agents, "agent")));
     let what = if selector.chooses() || selector.narrows() { selector.to_string() } else { "anything".to_owned() };
     let (verdict, summary) = match (processes.is_empty() && jobs.is_empty(), is_complete && gaps.is_empty()) {
         (false, _) if processes.is_empty() => (Verdict::Running, format!("{what}, by its lock")),

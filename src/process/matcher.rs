@@ -78,6 +78,16 @@ impl Selector {
         !self.names.is_empty() || self.agents || self.pattern.is_some()
     }
 
+    pub fn is_only_agents(&self) -> bool {
+        let Self { names, jobs, all_jobs, agents, pids, pattern, others, .. } = self;
+        *agents
+            && names.is_empty()
+            && jobs.is_empty()
+            && pids.is_empty()
+            && pattern.is_none()
+            && !(*all_jobs || *others || self.narrows())
+    }
+
     pub fn narrows(&self) -> bool {
         !self.arguments.is_empty() || self.user.is_some() || self.cwd.is_some()
     }
@@ -261,4 +271,21 @@ fn matches_pattern(program: &Program, pattern: &Regex) -> bool {
             || line.contains("fleet") && line.split("--match").skip(1).any(asks_the_same)
     };
     pattern.is_match(&line) && !is_query()
+}
+
+impl Display for Selector {
+    /// Arguments and patterns are left out, since this goes into the journal.
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut words = self.names.clone();
+        words.extend(self.jobs.iter().map(|name| format!("--job {name}")));
+        words.extend(self.all_jobs.then(|| "--jobs".to_owned()));
+        words.extend(self.agents.then(|| "--agents".to_owned()));
+        words.extend(self.pids.iter().map(|pid| format!("--pid {pid}")));
+        words.extend(self.pattern.iter().map(|_| "--match ...".to_owned()));
+        words.extend(self.arguments.iter().map(|_| "--arg ...".to_owned()));
+        words.extend(self.user.map(|user| format!("--user {}", machine::user_name(user))));
+        words.extend(self.cwd.iter().map(|cwd| format!("--cwd {}", cwd.display())));
+        words.extend(self.others.then(|| "--others".to_owned()));
+        f.write_str(&words.join(" "))
+    }
 }

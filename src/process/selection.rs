@@ -3,10 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::matcher::resembles;
 use super::scan::Scan;
-use super::{Census, Ownership, Process, Program, Reason, Selector, describe};
-use crate::model::{Blind, Gaps, JobName, Pid, Reading, words};
+use super::{Process, Program, Reason, Selector, SurveyedJob, describe};
+use crate::model::{Blind, Gaps, JobName, Pid, Reading};
 use crate::store::{Job, Run, StateDir};
 use crate::sys::procfs::{Procfs, Stat};
 use crate::sys::role::Role;
@@ -19,38 +18,6 @@ pub enum Purpose {
     Action,
     /// An action that needs something to copy, so the name of a job that has ended is a program's again.
     Replacement,
-}
-
-/// A job with its members.
-#[derive(Clone)]
-pub struct SurveyedJob {
-    pub job: Job,
-    pub ownership: Ownership,
-    pub census: Census,
-}
-
-impl SurveyedJob {
-    pub fn new(job: Job) -> Self {
-        let mut ownership = Ownership::of_job(&job);
-        let mut census = ownership.census();
-        if job.supervised == Ok(true) && census.is_vacant() && !ownership.is_in_reach() {
-            census.gaps.push(Blind::new("its processes", "they cannot be seen from here"));
-        }
-        for gap in &mut census.gaps {
-            gap.what = format!("job {}: {}", job.name(), gap.what);
-        }
-        Self { job, ownership, census }
-    }
-
-    pub fn all(jobs: Vec<Job>) -> Vec<Self> {
-        parallel::map(jobs, 4, Self::new)
-    }
-
-    /// Whether there is proof that it runs. The lock is proof even where no process can be seen.
-    pub fn is_running(&self) -> bool {
-        let only_the_supervisor_is_left = self.job.history.stop.is_some() && self.census.is_vacant();
-        !self.census.members.is_empty() || self.job.supervised == Ok(true) && !only_the_supervisor_is_left
-    }
 }
 
 /// A selected process outside the selected jobs.
@@ -70,7 +37,7 @@ pub struct Selection {
     pub excluded: Vec<(Process, String)>,
     /// Why something that should have been selected may not have been.
     pub gaps: Vec<Blind>,
-    known_names: HashSet<JobName>,
+    pub(super) known_names: HashSet<JobName>,
 }
 
 impl Selection {
@@ -207,90 +174,6 @@ impl Selection {
         members
     }
 
-    /// The parts of the selector that matched no process and no known job, as they were typed.
-    pub fn unmatched(&self, selector: &Selector) -> Vec<String> {
-        let reasons = || self.hits.iter().flat_map(|hit| &hit.reasons);
-        let in_job = |pid: Pid| self.jobs.iter().any(|job| job.census.pids().any(|member| member == pid));
-        let was_hit = |pid: Pid| self.hits.iter().any(|hit| hit.process.stat.id.pid == pid) || in_job(pid);
-        let is_found = |wanted: &String| reasons().any(|it| matches!(it, Reason::Named { name, .. } if name == wanted));
-        let nothing = self.hits.is_empty() && self.jobs.is_empty() && self.ended.is_empty();
-
-        // Beside a selected job, a NAME may have matched only that job's own members.
-        let names =
-            selector.names.iter().filter(|name| !self.knows(name) && !is_found(name) && !self.within_jobs(name));
-        let jobs =
-            selector.jobs.iter().filter(|name| !self.known_names.contains(name)).map(|name| format!("--job {name}"));
-        let pids = selector.pids.iter().filter(|&&pid| !was_hit(pid)).map(|pid| format!("--pid {pid}"));
-        let mut unmatched: Vec<String> = names.cloned().chain(jobs).chain(pids).collect();
-        if nothing && unmatched.is_empty() {
-            unmatched.push(selector.to_string());
-        }
-        unmatched
-    }
-
-    fn within_jobs(&self, name: &str) -> bool {
-        let Ok(procfs) = Procfs::get() else { return false };
-        let only = Selector { names: vec![name.to_owned()], ..Selector::default() };
-        let members = describe(self.jobs.iter().flat_map(|job| job.census.pids()), &mut Vec::new());
-        members.iter().any(|it| only.reasons(procfs, it.stat.voice, &it.program).iter().any(Result::is_ok))
-    }
-
-    /// A gap for each part of the selector that matched nothing, since that may be a typo.
-    pub fn typos(&self, selector: &Selector, dir: &Reading<StateDir>) -> Vec<Blind> {
-        let unmatched = self.unmatched(selector);
-        if unmatched.is_empty() {
-            return Vec::new();
-        }
-        let mut near: Vec<String> = self.similar_jobs(selector, dir).iter().map(|name| format!("job {name}")).collect();
-        let describe = |(process, why): &(Process, String)| format!("pid {} ({why})", process.stat.id.pid);
-        near.extend(self.near_misses(selector).iter().map(describe));
-        let why = match near.is_empty() {
-            true => "it matches no process and no known job".to_owned(),
-            false => format!("it matches no process and no known job; nearest: {}", words::list(near)),
-        };
-        let fix = "check the selector, or pass --allow-empty if nothing is a fine answer";
-        if let ([only], Ok(dir)) = (&unmatched[..], dir)
-            && only == "--jobs"
-        {
-            return vec![
-                Blind::new(dir.path().display(), "no job is running there")
-                    .fix("pass --allow-empty if that is a fine answer"),
-            ];
-        }
-        unmatched.iter().map(|term| Blind::new(term, &why).fix(fix)).collect()
-    }
-
-    fn similar_jobs(&self, selector: &Selector, dir: &Reading<StateDir>) -> Vec<JobName> {
-        let Ok(dir) = dir else { return Vec::new() };
-        let typed = || selector.names.iter().map(String::as_str).chain(selector.jobs.iter().map(JobName::as_str));
-        let running = dir.job_ids().into_iter().flatten().map(|id| id.name);
-        let mut names: Vec<JobName> = running.chain(dir.run_names().into_iter().flatten()).collect();
-        names.retain(|name| !self.known_names.contains(name) && typed().any(|typed| resembles(typed, name.as_str())));
-        names.sort_unstable();
-        names.dedup();
-        names
-    }
-
-    /// Processes that were not selected although someone might expect them to be, with the reason.
-    pub fn near_misses(&self, selector: &Selector) -> Vec<(Process, String)> {
-        let mut misses = self.excluded.clone();
-        if let (false, Ok(procfs)) = (selector.names.is_empty(), Procfs::get()) {
-            let search = selector.clone();
-            let judge = move |pid, program: &Program| {
-                search.near_miss(program).filter(|_| search.reasons(procfs, pid, program).is_empty())
-            };
-            let members: HashSet<Pid> = self.jobs.iter().flat_map(|job| job.census.pids()).collect();
-            let lineage = procfs.lineage().unwrap_or_default();
-            let found = Scan::all(procfs, judge).into_iter().flat_map(|scan| scan.found);
-            misses.extend(
-                found.filter(|(it, _)| {
-                    !members.contains(&it.stat.id.pid) && !is_callers_own(procfs, &lineage, &it.stat)
-                }),
-            );
-        }
-        misses
-    }
-
     /// The innermost job of each process that is in one.
     pub fn attribute(&self, dir: &Reading<StateDir>, gaps: &mut Vec<Blind>) -> HashMap<Pid, (JobName, Stat)> {
         let has_nested = |job: &SurveyedJob| job.census.members.iter().any(|it| it.stat.role == Some(Role::Supervisor));
@@ -309,7 +192,7 @@ impl Selection {
 }
 
 /// Whether a process is one of the caller's ancestors, or a subshell of one.
-fn is_callers_own(procfs: &Procfs, lineage: &[Stat], process: &Stat) -> bool {
+pub(super) fn is_callers_own(procfs: &Procfs, lineage: &[Stat], process: &Stat) -> bool {
     let in_lineage = |stat: &Stat| lineage.iter().find(|ancestor| ancestor.id == stat.id);
     if lineage.is_empty() || in_lineage(process).is_some() {
         return !lineage.is_empty();
@@ -323,21 +206,4 @@ fn is_callers_own(procfs: &Procfs, lineage: &[Stat], process: &Stat) -> bool {
         let commands = describe([origin.id.pid, process.id.pid], &mut Vec::new());
         matches!(&commands[..], [a, b] if a.program.command == b.program.command)
     })
-}
-
-impl std::fmt::Display for Selector {
-    /// Arguments and patterns are left out, since this goes into the journal.
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let mut words = self.names.clone();
-        words.extend(self.jobs.iter().map(|name| format!("--job {name}")));
-        words.extend(self.all_jobs.then(|| "--jobs".to_owned()));
-        words.extend(self.agents.then(|| "--agents".to_owned()));
-        words.extend(self.pids.iter().map(|pid| format!("--pid {pid}")));
-        words.extend(self.pattern.iter().map(|_| "--match ...".to_owned()));
-        words.extend(self.arguments.iter().map(|_| "--arg ...".to_owned()));
-        words.extend(self.user.map(|user| format!("--user {}", machine::user_name(user))));
-        words.extend(self.cwd.iter().map(|cwd| format!("--cwd {}", cwd.display())));
-        words.extend(self.others.then(|| "--others".to_owned()));
-        f.write_str(&words.join(" "))
-    }
 }
