@@ -13,14 +13,17 @@ pub enum Outcome {
     Done(Pid),
     /// The old processes are gone, and the new ones are waiting for a pause to end.
     PutOff,
-    NotDone(Blind),
+    /// Nothing was stopped.
+    Refused(Blind),
+    /// The old processes are gone, and there are no new ones.
+    Down(Blind),
 }
 
 /// Fails if no answer comes.
 pub fn ask(mut job: Job, by: &str, grace: Allowance<Span>, rating: Rating, dry_run: bool) -> Reading<Outcome> {
     let at = clock::now();
     if let Err(cause) = job.note(Event::Recycle(RecycleRequest { at, by: by.to_owned(), grace, rating, dry_run })) {
-        return Ok(Outcome::NotDone(cause));
+        return Ok(Outcome::Refused(cause));
     }
     _ = send(job.id.supervisor, pool::NUDGE);
     let (mut is_listed, mut is_put_off) = (true, false);
@@ -39,13 +42,15 @@ pub fn ask(mut job: Job, by: &str, grace: Allowance<Span>, rating: Rating, dry_r
         Blind::new(format_args!("job {}", job.name()), why).fix(format!("fleet log --job {}", job.name().quoted()))
     };
     match job.history.recycles.iter().rfind(|(request, _)| *request == at) {
-        Some((_, Some(outcome))) => Ok(outcome.clone().map_or_else(Outcome::NotDone, Outcome::Done)),
+        Some((_, Some(Ok(pid)))) => Ok(Outcome::Done(*pid)),
+        Some((_, Some(Err(cause)))) if job.history.recycles.contains(&(at, None)) => Ok(Outcome::Down(cause.clone())),
+        Some((_, Some(Err(cause)))) => Ok(Outcome::Refused(cause.clone())),
         _ if is_put_off => Ok(Outcome::PutOff),
-        _ if !is_listed => Ok(Outcome::NotDone(about("it ended instead"))),
+        _ if !is_listed => Ok(Outcome::Down(about("it ended instead"))),
         Some(_) if is_stuck(&job) => {
             Err(about("a pause froze it while it was stopping, and it is replaced after that"))
         }
         Some(_) => Err(about("its old processes are not gone yet")),
-        None => Ok(Outcome::NotDone(about("its supervisor did not answer, and nothing was stopped"))),
+        None => Ok(Outcome::Refused(about("its supervisor did not answer, and nothing was stopped"))),
     }
 }

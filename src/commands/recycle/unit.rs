@@ -1,66 +1,22 @@
-//! `fleet recycle`: replace it with an identical fresh one.
+//! Replacing one unit. Everything that could prevent that is checked before anything is stopped.
 
-use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use serde::Serialize;
-
-use super::Context;
-use super::run::{self, Start, Started};
-use super::shared::{Aim, AimArgs, FuseArgs, ProcessRow, cell, describe_pause, unreachable_fuse};
 use crate::check::fuse;
+use crate::commands::Context;
+use crate::commands::run::{self, Start, Started};
+use crate::commands::shared::{Aim, describe_pause};
 use crate::control::recycle::{self, Outcome};
 use crate::control::supervisor::{Refusal, Replica};
 use crate::control::{lost, stop};
-use crate::model::{Allowance, Answer, Blind, JobName, Pid, Rating, Reading, Report, Span, Verdict, words};
-use crate::output::{self, Column, Table};
-use crate::process::{Blueprint, Purpose, Unit, describe};
+use crate::model::{Allowance, Answer, Blind, JobName, Pid, Rating, Reading, Span, words};
+use crate::process::{Blueprint, Unit, describe};
 use crate::store::{Ending, Job, StateDir};
 use crate::sys::clock;
-use crate::sys::platform::Platform;
 use crate::sys::signals::{Inbox, Signal};
 
-const HELP: &str = "\
-Examples:
-  fleet recycle night                                 Same command, limits, slot and spend
-  fleet recycle -q chromium --if-over 2G --for 5m     For cron: a browser that fleet never started
-  fleet recycle worker.py --dry-run                   Could it be replaced?
-
-Exit status:
-  0  recycled, or there was no need
-  1  failed or refused; the first line says whether it is still running
-  2  the command line is wrong
-  3  could not tell, or the selector matches nothing";
-
-#[derive(clap::Args)]
-#[command(after_help = HELP)]
-pub struct Args {
-    #[command(flatten)]
-    pub aim: AimArgs,
-    #[command(flatten)]
-    fuse: FuseArgs,
-}
-
-#[derive(Default, Serialize)]
-pub struct Body {
-    units: Vec<Row>,
-    /// In a dry run or an ambiguity, those that would be stopped.
-    processes: Vec<ProcessRow>,
-    #[serde(skip)]
-    news: Option<bool>,
-}
-
-#[derive(Serialize)]
-struct Row {
-    name: String,
-    ok: Answer,
-    old_pid: Option<Pid>,
-    new_pid: Option<Pid>,
-    detail: String,
-}
-
 /// What became of one unit.
-enum Fate {
+pub enum Fate {
     Replaced(Pid),
     Replaceable,
     Paused(String),
@@ -71,94 +27,23 @@ enum Fate {
     Unknown(Blind),
 }
 
-struct Terms<'a> {
+pub struct Terms<'a> {
     dir: &'a StateDir,
     grace: Allowance<Span>,
     rating: Rating,
     dry_run: bool,
-    is_interrupted: Cell<bool>,
-    notes: RefCell<Vec<String>>,
+    is_interrupted: bool,
+    pub notes: Vec<String>,
 }
 
-pub fn run(Args { aim, fuse }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
-    if let Err(cause) = Platform::get().require_signals("fleet recycle") {
-        let fix = "find it with `fleet ps --pids`, and end it with taskkill";
-        return Ok(Report::bare(Verdict::Refused, "nothing was recycled").because(cause.fix(fix)));
-    }
-    let (grace, dry_run, rating) = (aim.grace, aim.dry_run, fuse.rating(Allowance::None));
-    let mut aim = aim.aim("recycle", Purpose::Replacement, cx)?;
-    if let Some(summary) = aim.unneeded {
-        return Ok(Report::bare(Verdict::Unneeded, summary).notes(aim.notes));
-    }
-    let processes = if dry_run || aim.ambiguity.is_some() { aim.listing(cx) } else { Vec::new() };
-    let mut body = Body { processes, ..Body::default() };
-    let dir = match aim.ambiguity.take().map_or_else(|| cx.dir_to_act_on(), Err) {
-        Ok(dir) => dir,
-        Err(cause) => return Ok(Report::new(Verdict::Failed, "nothing was stopped", body).because(cause)),
-    };
-
-    let terms = Terms { dir, grace, rating, dry_run, is_interrupted: Cell::new(false), notes: RefCell::default() };
-    let not_running = aim
-        .ended
-        .iter()
-        .map(|name| Blind::new(format_args!("job {name}"), "it is not running, so there is nothing to copy"));
-    let (mut causes, mut only_paused): (Vec<Blind>, _) =
-        (std::mem::take(&mut aim.protected).into_iter().chain(not_running).collect(), true);
-    only_paused &= causes.is_empty();
-    for unit in
-        std::mem::take(&mut aim.units).into_iter().filter(|unit| !unit.job.as_ref().is_some_and(Job::is_waiting))
-    {
-        let (name, old_pid) = (unit.name.clone(), unit.root());
-        let fate = terms.recycle(unit, &aim, cx).unwrap_or_else(Fate::Unknown);
-        only_paused &= matches!(fate, Fate::Paused(_));
-        let (ok, new_pid, detail) = match fate {
-            Fate::Replaced(pid) => (Answer::Yes, Some(pid), format!("is now pid {pid}")),
-            Fate::Replaceable => (Answer::Yes, None, "could be recycled".to_owned()),
-            Fate::Paused(pause) => {
-                causes.push(Blind::new("no replacement could start", pause));
-                (Answer::No, None, "was left running".to_owned())
-            }
-            Fate::Refused(cause) => {
-                let otherwise = || {
-                    format!(
-                        "let what started it start it again, after: fleet stop {} --if-over SIZE",
-                        words::quoted(&name)
-                    )
-                };
-                causes.push(Blind { fix: cause.fix.clone().or_else(|| Some(otherwise())), ..cause });
-                (Answer::No, None, "was left running".to_owned())
-            }
-            Fate::Failed(effect, cause) => {
-                causes.push(cause);
-                (Answer::No, None, effect.to_owned())
-            }
-            Fate::Unknown(gap) => {
-                aim.gaps.push(gap);
-                (Answer::Unknown, None, "may not have been recycled".to_owned())
-            }
-        };
-        body.units.push(Row { name, ok, old_pid, new_pid, detail });
+impl<'a> Terms<'a> {
+    pub fn new(dir: &'a StateDir, grace: Allowance<Span>, rating: Rating, dry_run: bool) -> Self {
+        Self { dir, grace, rating, dry_run, is_interrupted: false, notes: Vec::new() }
     }
 
-    body.units.sort_by_key(|row| std::cmp::Reverse(row.ok));
-    let verdict = match (Answer::from(causes.is_empty()).unless_any(&aim.gaps), body.units.is_empty()) {
-        (Answer::Yes, true) => Verdict::Unneeded,
-        (answer, _) => answer.verdict(if dry_run { Verdict::DryRun } else { Verdict::Recycled }, Verdict::Failed),
-    };
-    let summary = if body.units.is_empty() {
-        "nothing was recycled".to_owned()
-    } else {
-        words::list(body.units.iter().map(|row| format!("{} {}", row.name, row.detail)))
-    };
-    body.news = (!body.units.is_empty() && aim.gaps.is_empty()).then_some(!only_paused);
-    let report = causes.into_iter().fold(Report::new(verdict, summary, body), Report::because);
-    Ok(report.notes(aim.notes).notes(terms.notes.take()).notes(unreachable_fuse(rating)).blind(aim.gaps))
-}
-
-impl Terms<'_> {
-    fn recycle(&self, unit: Unit, aim: &Aim, cx: &Context) -> Reading<Fate> {
+    pub fn recycle(&mut self, unit: Unit, aim: &Aim, cx: &Context) -> Reading<Fate> {
         let name = JobName::shortened(&unit.name).map_err(|why| Blind::new(&unit.name, why))?;
-        if self.is_interrupted.get() {
+        if self.is_interrupted {
             return Ok(Fate::Refused(Blind::new(&name, "fleet was interrupted before its turn").fix("run this again")));
         }
         if let Some(pause) =
@@ -195,14 +80,12 @@ impl Terms<'_> {
             Outcome::PutOff => put_off(&id.name),
             Outcome::Done(pid) => Started::outlasts_a_moment(self.dir, &id.name, id.supervisor.pid)
                 .map_or_else(|cause| Fate::Failed("is NOT running", cause), |()| Fate::Replaced(pid)),
-            Outcome::NotDone(cause) if self.dir.has_job(&id) && !cause.what.starts_with("cannot run") => {
-                Fate::Refused(cause)
-            }
-            Outcome::NotDone(cause) => Fate::Failed("is NOT running", cause),
+            Outcome::Refused(cause) if self.dir.has_job(&id) => Fate::Refused(cause),
+            Outcome::Refused(cause) | Outcome::Down(cause) => Fate::Failed("is NOT running", cause),
         })
     }
 
-    fn recycle_tree(&self, unit: Unit, name: JobName, cx: &Context) -> Reading<Fate> {
+    fn recycle_tree(&mut self, unit: Unit, name: JobName, cx: &Context) -> Reading<Fate> {
         unit.census.gaps.iter().cloned().try_for_each(Err)?;
         let (original, mut start) = match prepare(&unit, &name, cx) {
             Ok(prepared) => prepared,
@@ -212,7 +95,7 @@ impl Terms<'_> {
         if !extra.is_empty() {
             let files =
                 words::list(extra.iter().map(|it| format!("{} (descriptor {})", it.target.display(), it.number)));
-            self.notes.borrow_mut().push(format!("{name}'s replacement does not inherit {files}"));
+            self.notes.push(format!("{name}'s replacement does not inherit {files}"));
         }
         if self.dry_run {
             return Ok(Fate::Replaceable);
@@ -232,7 +115,7 @@ impl Terms<'_> {
         // These now wait until the replacement has been started.
         start.deferred = Some(Inbox::open(&[], &[Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT, Signal::TSTP]));
         let fate = self.replace(unit, &original, &mut start, cx);
-        self.is_interrupted.set(start.deferred.take().is_some_and(Inbox::close));
+        self.is_interrupted = start.deferred.take().is_some_and(Inbox::close);
         fate
     }
 
@@ -307,20 +190,4 @@ fn prepare(unit: &Unit, name: &JobName, cx: &Context) -> Reading<(Blueprint, Sta
         Some(&blueprint.streams[1]).filter(|path| path.is_file()).map(|path| path.display().to_string());
     start.plan.replica = Some(Rc::new(Replica { streams: blueprint.open_streams()?, blueprint: blueprint.clone() }));
     Ok((blueprint, start))
-}
-
-impl output::Body for Body {
-    fn tables(&self) -> Vec<Table> {
-        let columns = [Column::text("UNIT"), Column::number("WAS"), Column::text("RESULT")];
-        let rows = self
-            .units
-            .iter()
-            .filter(|_| self.units.len() > 1)
-            .map(|it| [it.name.clone(), cell(it.old_pid), it.detail.clone()]);
-        vec![Table::new(columns, rows), ProcessRow::table(&self.processes)]
-    }
-
-    fn is_news(&self) -> Option<bool> {
-        self.news
-    }
 }
