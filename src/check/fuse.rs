@@ -43,7 +43,7 @@ pub fn bar(fuse: &Fuse, rating: Rating, now: Stamp) -> Option<Barred> {
     let mut ages: Vec<Span> = fuse.starts.iter().map(|start| start.age(now)).collect();
     ages.sort_unstable();
     let left = |age: Span, of: Span| Some(of - age).filter(|&left| left > Span::ZERO);
-    let oldest_counted = rating.rate.starts.get().and_then(|starts| ages.get(starts.0 as usize - 1));
+    let oldest_counted = rating.rate.starts.get().and_then(|starts| ages.get(starts.0.saturating_sub(1) as usize));
     let blown = oldest_counted.and_then(|&age| left(age, rating.rate.window.get()));
     let cooling = match (ages.first(), rating.cooldown.most()) {
         (Some(_), None) => return Some(Barred { bar: Bar::CoolingDown, rating, wait: None }),
