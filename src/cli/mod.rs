@@ -14,7 +14,7 @@ use crate::commands::{
     recycle, reset, resume, run, spend, stalled, status, stop, units, wait,
 };
 use crate::model::{JobName, Report, Span, Verdict};
-use crate::output::{self, Body, Format, Style};
+use crate::output::{self, Body, Delivery, Format, Style};
 use crate::sys::terminal;
 
 pub fn main() -> ExitCode {
@@ -70,7 +70,7 @@ pub fn main() -> ExitCode {
         Command::Drill(args) => act("drill", None, cx, drill::run(args, cx)),
         Command::Units(args) => act("units", None, cx, units::run(args, cx)),
         Command::Note(args) => answer("note", cx, note::run(args, cx)),
-        Command::Completions(args) => answer("completions", cx, Ok(completions::run(args, definition()))),
+        Command::Completions(args) => diagnose("completions", cx, Ok(completions::run(args, definition()))),
         Command::Run(args) => run::run(args, given, cx),
     })
 }
@@ -83,9 +83,12 @@ fn answer<B: Body>(command: &str, cx: &Context, result: anyhow::Result<Report<B>
 
 /// A collector publishes only what exits 0, so metrics carry their answer inside them.
 fn diagnose<B: Body>(command: &str, cx: &Context, result: anyhow::Result<Report<B>>) -> u8 {
-    match answer(command, cx, result) {
-        1 | 3 if cx.style.format == Format::Prometheus => 0,
-        code => code,
+    let (report, format) = (result.unwrap_or_else(commands::failure), cx.style.format);
+    match (output::emit(command, &report, cx.style), format.exit_code(report.verdict)) {
+        // Half a listing must not pass for the whole.
+        (Delivery::Failed, 0) => format.exit_code(Verdict::Unknown),
+        (Delivery::Made | Delivery::Declined, 1 | 3) if format == Format::Prometheus => 0,
+        (_, code) => code,
     }
 }
 
@@ -100,8 +103,10 @@ fn keep_asking<B: Body>(
     loop {
         if let Some(report) = ask(&cx.afresh()).map(|result| result.unwrap_or_else(commands::failure)) {
             code = cx.style.format.exit_code(report.verdict);
-            if !output::emit(command, &report, cx.style) || report.verdict == Verdict::Usage {
-                return code;
+            match output::emit(command, &report, cx.style) {
+                Delivery::Made if report.verdict != Verdict::Usage => {}
+                Delivery::Made | Delivery::Declined => return code,
+                Delivery::Failed => return cx.style.format.exit_code(Verdict::Unknown),
             }
         }
         if terminal::is_abandoned_within(std::io::stdout(), gap) {

@@ -1,5 +1,6 @@
 //! Stopping units on request, and waiting for proof that they are gone.
 
+use super::agents::Precaution;
 use super::terminate::{Status, Termination};
 use super::{lost, send};
 use crate::model::{Allowance, Blind, JobId, Moment, Quantity, Span};
@@ -31,7 +32,7 @@ pub struct Outcome {
 /// Tells a job's supervisor that what is about to happen is a stop, and wakes it to hear that.
 fn announce(job: &mut Job, request: &StopRequest) -> Option<Blind> {
     let unwritten = job.note(Event::Stop(request.clone())).err();
-    _ = unwritten.is_some().then(|| send(job.id.supervisor, REQUEST));
+    _ = unwritten.is_some().then(|| (job.flag_stops(), send(job.id.supervisor, REQUEST)));
     _ = send(job.id.supervisor, Signal::CONT);
     _ = job.is_waiting().then(|| send(job.id.supervisor, super::pool::NUDGE));
     unwritten
@@ -85,6 +86,8 @@ struct Task {
 pub fn stop(units: Vec<Unit>, grace: Allowance<Span>, dir: Option<&StateDir>, journal: &Journal) -> Vec<Outcome> {
     let began = clock::now();
     let request = |driver| StopRequest { at: began, by: journal.author().to_owned(), grace, driver };
+    let trees = units.iter().filter(|unit| unit.job.is_none());
+    let _precautions: Vec<Precaution> = trees.filter_map(|tree| Precaution::take(dir?, tree)).collect();
     let start = |mut unit: Unit| {
         let in_reach = unit.ownership.is_in_reach();
         let driver = if in_reach { Driver::Caller } else { Driver::Supervisor };

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
@@ -19,6 +20,8 @@ pub type Stream<'a> = Box<dyn Read + Send + 'a>;
 /// Something to read, more than once if need be: what comes from a pipe is kept as it goes by.
 pub struct Source {
     path: PathBuf,
+    /// Set if `path` is no match, but a directory in which a wildcard could not look.
+    unlisted: Option<Blind>,
     kept: Mutex<Option<io::Result<SpooledTempFile>>>,
 }
 
@@ -26,17 +29,25 @@ impl Source {
     /// One source for `-` or a plain path, and one for each match of a wildcard.
     pub fn expand(path: &Path) -> Vec<Self> {
         let pattern = path.to_str().filter(|text| text.contains(['*', '?']) && !path.exists());
-        let mut paths: Vec<PathBuf> = (pattern.and_then(|pattern| glob::glob(pattern).ok()).into_iter().flatten())
-            .map(|found| found.unwrap_or_else(|unreadable| unreadable.path().to_owned()))
+        let source = |path, unlisted| Self { path, unlisted, kept: Mutex::new(None) };
+        let mut sources: Vec<Self> = (pattern.and_then(|pattern| glob::glob(pattern).ok()).into_iter().flatten())
+            .map(|found| match found {
+                Ok(path) => source(path, None),
+                Err(failure) => {
+                    let directory = failure.path().to_owned();
+                    source(directory.clone(), Some(Blind::io("list", &directory, failure)))
+                }
+            })
             .collect();
-        if paths.is_empty() {
-            paths.push(path.to_owned());
+        if sources.is_empty() {
+            sources.push(source(path.to_owned(), None));
         }
-        paths.into_iter().map(|path| Self { path, kept: Mutex::new(None) }).collect()
+        sources
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    pub fn modified(&self) -> Reading<SystemTime> {
+        let modified = || self.path.metadata()?.modified();
+        self.unlisted.clone().map_or_else(|| modified().map_err(|error| Blind::io("look at", &self.path, error)), Err)
     }
 
     fn is_stdin(&self) -> bool {

@@ -7,7 +7,7 @@ mod prometheus;
 mod table;
 mod text;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use clap::ValueEnum;
 use serde::Serialize;
@@ -18,7 +18,7 @@ pub use metric::{Gauge, Metric};
 pub use table::{Column, Table};
 pub use text::escape;
 
-use crate::model::{Answer, Report, Verdict};
+use crate::model::{Answer, Report, Verdict, words};
 use crate::sys::files::Stream;
 use crate::sys::terminal;
 
@@ -100,22 +100,45 @@ pub type Raw = Box<dyn io::Read>;
 
 impl Body for () {}
 
-/// Prints a report on standard output, and says whether anyone is reading. If not, that is no error.
-pub fn emit<B: Body>(command: &str, report: &Report<B>, style: Style) -> bool {
-    match (style.format, report.body.raw()) {
+/// What became of something printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    Made,
+    /// Nobody is reading any more, which is no error.
+    Declined,
+    /// It is cut short, as on a full disk, and standard error says so.
+    Failed,
+}
+
+impl Delivery {
+    fn of(written: io::Result<()>) -> Self {
+        match written {
+            Ok(()) => Self::Made,
+            Err(error) if matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => Self::Declined,
+            Err(error) => {
+                complain(&format!("the output is incomplete: {}", words::cause(&error)));
+                Self::Failed
+            }
+        }
+    }
+}
+
+/// Prints a report on standard output.
+pub fn emit<B: Body>(command: &str, report: &Report<B>, style: Style) -> Delivery {
+    Delivery::of(match (style.format, report.body.raw()) {
         (Format::Text, _) if report.verdict == Verdict::Usage => write(io::stderr(), command, report, style),
         (Format::Text, Some(mut raw)) => {
-            let copied = io::copy(&mut raw, &mut io::stdout());
+            let copied = io::copy(&mut raw, &mut io::stdout()).and_then(|_| io::stdout().flush());
             if report.verdict.answer() == Answer::Unknown
                 || !report.blind.is_empty()
                 || report.verdict == Verdict::Failed
             {
                 emit_aside(command, report, style);
             }
-            copied.is_ok()
+            copied
         }
         _ => write(io::stdout(), command, report, style),
-    }
+    })
 }
 
 /// Makes room for a report that replaces the last one, on a terminal.
@@ -131,12 +154,12 @@ pub fn clear_screen(style: Style) {
 
 /// Prints JSON whose shape is another program's to dictate.
 pub fn emit_value(value: &serde_json::Value) {
-    _ = writeln!(io::stdout(), "{value}");
+    Delivery::of(writeln!(io::stdout(), "{value}"));
 }
 
 /// Prints a report on standard error, for when standard output is a job's.
 pub fn emit_aside<B: Body>(command: &str, report: &Report<B>, style: Style) {
-    write(io::stderr(), command, report, style);
+    _ = write(io::stderr(), command, report, style);
 }
 
 fn write<B: Body>(
@@ -144,14 +167,14 @@ fn write<B: Body>(
     command: &str,
     report: &Report<B>,
     style: Style,
-) -> bool {
+) -> io::Result<()> {
     let is_news =
         || !report.body.is_routine() && report.body.is_news().unwrap_or(report.verdict.answer() != Answer::Yes);
     let bytes = match style.format {
         Format::Json => json(command, report),
         Format::Prometheus => prometheus::render(command, report).into_bytes(),
         Format::Nagios => nagios::render(command, report).into_bytes(),
-        Format::Text if style.quiet && !is_news() => return true,
+        Format::Text if style.quiet && !is_news() => return Ok(()),
         Format::Text => {
             let is_set = |name| std::env::var_os(name).filter(|value| !value.is_empty());
             let capable = || {
@@ -164,7 +187,7 @@ fn write<B: Body>(
             text::render(report, colored, terminal::columns(&stream)).into_bytes()
         }
     };
-    stream.write_all(&bytes).and_then(|()| stream.flush()).is_ok()
+    stream.write_all(&bytes).and_then(|()| stream.flush())
 }
 
 /// One line of fleet's own on standard error. It is dropped if that would block, since a

@@ -53,8 +53,9 @@ impl Cgroup {
     /// The cgroup at `path`, provided that it is the one made for `supervisor`: a damaged record
     /// must not aim a freeze or a kill at any other.
     pub fn open(path: &Path, supervisor: ProcessId) -> Option<Self> {
-        (path.ends_with(format!("{PREFIX}{supervisor}")) && path.join("cgroup.events").exists())
-            .then(|| Self { path: path.to_owned() })
+        (path.ends_with(format!("{PREFIX}{supervisor}"))
+            && !matches!(path.join("cgroup.events").try_exists(), Ok(false)))
+        .then(|| Self { path: path.to_owned() })
     }
 
     /// The job cgroups that the caller is in, innermost first.

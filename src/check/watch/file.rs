@@ -42,10 +42,8 @@ impl File {
     }
 
     fn last_change(&self) -> Reading<Timestamp> {
-        Source::expand(&self.path).iter().map(Source::path).try_fold(Timestamp::MIN, |latest, path| {
-            let modified =
-                path.metadata().and_then(|file| file.modified()).map_err(|error| Blind::io("look at", path, error))?;
-            Ok(latest.max(modified.try_into().unwrap_or(Timestamp::MAX)))
+        Source::expand(&self.path).iter().try_fold(Timestamp::MIN, |latest, source| {
+            Ok(latest.max(source.modified()?.try_into().unwrap_or(Timestamp::MAX)))
         })
     }
 }

@@ -151,7 +151,9 @@ impl Start {
                     return hear().map_err(silent)?;
                 }
                 // A replica's supervisor sits out a pause, and says nothing until that is over.
-                let (dir, heard, mut pause) = (cx.dir()?, std::thread::spawn(hear), None);
+                let heard = std::thread::Builder::new().spawn(hear);
+                let heard = heard.map_err(|error| Blind::new("cannot hear the supervisor", words::cause(&error)))?;
+                let (dir, mut pause) = (cx.dir()?, None);
                 clock::poll_until(Moment::NEVER, || {
                     pause = self.pause_being_sat_out(dir);
                     pause.is_some() || heard.is_finished()

@@ -307,7 +307,8 @@ impl Supervisor<'_> {
             words::count(left.len(), "process")
         );
         match self.plan.leftovers {
-            _ if left.is_empty() => {}
+            // There is still a child, so they were missed.
+            _ if left.is_empty() => self.leftovers_due = now + TICK,
             Leftovers::Wait if !self.relay.was_told_to_end(status) => {
                 (self.voice.remark)(&format!("{}: {what}; waiting for them", self.plan.name));
             }

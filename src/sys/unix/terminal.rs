@@ -44,10 +44,19 @@ pub fn has_room(stream: impl AsFd) -> bool {
 pub fn last_input() -> Reading<Option<jiff::Timestamp>> {
     let mut last = None;
     for (directory, prefix) in [("/dev/pts", ""), ("/dev", "tty")] {
-        let entries = std::fs::read_dir(directory).map_err(|error| Blind::io("list", directory.as_ref(), error))?;
         let is_numbered = |name: &str| name.strip_prefix(prefix).is_some_and(|rest| rest.parse::<u32>().is_ok());
-        let terminals = entries.flatten().filter(|entry| entry.file_name().to_str().is_some_and(is_numbered));
-        last = terminals.map(|entry| entry.metadata().ok()?.accessed().ok()?.try_into().ok()).fold(last, Option::max);
+        let unlisted = |error| Blind::io("list", directory.as_ref(), error);
+        for entry in std::fs::read_dir(directory).map_err(unlisted)? {
+            let entry = entry.map_err(unlisted)?;
+            match entry.file_name().to_str().is_some_and(is_numbered).then(|| entry.metadata()?.accessed()) {
+                Some(Ok(accessed)) => last = last.max(accessed.try_into().ok()),
+                // One that has just been closed is no longer being typed at.
+                Some(Err(error)) if error.kind() != std::io::ErrorKind::NotFound => {
+                    return Err(Blind::io("look at", &entry.path(), error));
+                }
+                _ => {}
+            }
+        }
     }
     Ok(last)
 }
