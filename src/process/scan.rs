@@ -108,7 +108,7 @@ fn examine<T>(procfs: &Procfs, pid: Pid, judge: &impl Judge<T>) -> Examined<T> {
 
 fn look<T>(procfs: &Procfs, pid: Pid, judge: &impl Judge<T>) -> Examined<T> {
     let (voice, command) = match procfs.command_line(pid)? {
-        command if command.argv.is_empty() => settle(procfs, pid)?,
+        command if command.argv.is_empty() && !procfs.hides_arguments_of(pid) => settle(procfs, pid)?,
         command => (pid, command),
     };
     let program = Program::parse(command, |file| {

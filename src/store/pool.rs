@@ -4,14 +4,14 @@
 //! exclusive and dies with its holder. The name keeps the slot taken when there is no process to hold
 //! a lock: for a lost job that is still running, and for a sub-agent.
 
-use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Job, StateDir, file};
 use crate::model::{Allowance, Blind, Count, JobId, Moment, PoolName, ProcessId, Reading};
+use crate::sys::files::{self, Opening, Privacy};
 use crate::sys::lock;
 
 /// Room for any holder: names and ids are limited in length.
@@ -174,11 +174,14 @@ impl Job {
 
     pub fn write_shim(&self, program: &str, script: &str) -> Reading<()> {
         use std::io::Write;
-        use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
         let path = self.shim_directory().join(program);
         let write = || {
-            fs::DirBuilder::new().recursive(true).mode(0o700).create(self.shim_directory())?;
-            file::options().mode(0o700).write(true).create(true).open(&path)?.write_all(script.as_bytes())
+            file::make_directory(&self.shim_directory())?;
+            files::options(Privacy::OwnerRuns, Opening::NoLinkNoWait)
+                .write(true)
+                .create(true)
+                .open(&path)?
+                .write_all(script.as_bytes())
         };
         write().map_err(|error| Blind::io("write", &path, error))
     }
@@ -197,7 +200,7 @@ impl Slot {
     /// Nothing, if the file is empty.
     fn occupancy_in(&self, file: &File) -> Reading<Option<Occupancy>> {
         let mut bytes = [0; SLOT_LENGTH];
-        let length = file.read_at(&mut bytes, 0).map_err(|error| Blind::io("read", &self.path, error))?;
+        let length = files::read_at(file, &mut bytes, 0).map_err(|error| Blind::io("read", &self.path, error))?;
         (length > 0).then(|| file::decode(&bytes[..length])).transpose().map_err(|why| self.damage(why))
     }
 
@@ -231,7 +234,7 @@ impl Grip {
     pub fn set(&self, holder: Option<&Holder>) -> Reading<()> {
         let mut line = file::encode(&Occupancy { holder: holder.cloned() });
         line.resize(SLOT_LENGTH, b' ');
-        self.file.write_all_at(&line, 0).map_err(|error| Blind::io("write", &self.slot.path, error))
+        files::write_all_at(&self.file, &line, 0).map_err(|error| Blind::io("write", &self.slot.path, error))
     }
 }
 

@@ -3,7 +3,6 @@
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::ops::Range;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -13,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Drilled, Note, Pause, StateDir, file, key_for};
 use crate::model::{Blind, JobName, Reading};
 use crate::sys::clock;
+use crate::sys::files;
 
 #[derive(Serialize, Deserialize)]
 struct Past {
@@ -56,7 +56,7 @@ impl Unwritten {
 
 /// Changes whenever one of a switch's files is replaced or touched.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Imprint(Vec<Option<(u64, i64, i64)>>);
+pub struct Imprint(Vec<Option<(u64, i64)>>);
 
 /// The pause from two places. One that is set stands, even if the other cannot be read.
 fn either(first: Reading<Option<Pause>>, second: Reading<Option<Pause>>) -> Reading<Option<Pause>> {
@@ -151,7 +151,7 @@ impl Switch {
     }
 
     pub fn imprint(&self) -> Imprint {
-        let of = |path| fs::symlink_metadata(path).ok().map(|it| (it.ino(), it.mtime(), it.mtime_nsec()));
+        let of = |path| fs::symlink_metadata(path).ok().map(|it| (files::identity(&it), files::modified_nanos(&it)));
         Imprint(self.paths().map(of).collect())
     }
 
@@ -202,7 +202,10 @@ impl Switch {
             }
             self.make_room(path)?;
             let written = file::publish(path, &merged, |scratch| {
-                fs::File::open(scratch)?.set_modified(UNIX_EPOCH + merged.since.as_duration().unsigned_abs())?;
+                file::options()
+                    .write(true)
+                    .open(scratch)?
+                    .set_modified(UNIX_EPOCH + merged.since.as_duration().unsigned_abs())?;
                 if before.is_some() { fs::rename(scratch, path) } else { file::rename_new(scratch, path) }
             });
             match written {

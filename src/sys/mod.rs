@@ -2,7 +2,6 @@
 //!
 //! `unix` and `windows` offer the same modules, and the one that applies is `os`. Where there is no
 //! `/proc`, `table` reads processes through sysinfo and a few calls to the `kernel`.
-#![allow(dead_code)]
 
 pub mod bounded;
 pub mod cgroup;

@@ -17,6 +17,7 @@ use crate::model::{Answer, Blind, Gaps, Moment, Reading, Report, Span, Verdict, 
 use crate::output::{self, Table};
 use crate::store::{DrillMarks, DrillResult, Drilled, Origin, Pause, Route, StateDir};
 use crate::sys::clock;
+use crate::sys::platform::Platform;
 use crate::sys::signals::{Inbox, Signal};
 
 const HELP: &str = "\
@@ -108,6 +109,10 @@ impl Findings {
 }
 
 pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
+    if let Err(cause) = Platform::get().require_signals("a drill") {
+        let fix = "try `fleet pause`, `fleet gate` and `fleet resume` by hand";
+        return Ok(Report::bare(Verdict::Refused, "nothing was paused").because(cause.fix(fix)));
+    }
     let dir = match cx.dir_to_act_on() {
         Ok(dir) => dir,
         Err(cause) => {

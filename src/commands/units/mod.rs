@@ -15,6 +15,7 @@ use crate::model::{Blind, Reading, Report, Usage, Verdict, words};
 use crate::output::{self, Column, Table};
 use crate::store::StateDir;
 use crate::sys::files::{self, Opening, Privacy};
+use crate::sys::platform::Platform;
 use crate::sys::{self, machine};
 
 const HELP: &str = "\
@@ -51,6 +52,10 @@ impl output::Body for Body {
 }
 
 pub fn run(Args { out, system }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
+    if Platform::get() != Platform::Linux {
+        let cause = Blind::new("the units", format!("they are for systemd, and {} has none", Platform::get()));
+        return Ok(Report::bare(Verdict::Refused, "nothing was written").because(cause));
+    }
     let config = cx.config().map_err(Usage::from)?.path.clone();
     let manager = if system { Manager::System(machine::own_uid()) } else { Manager::User };
     let mut files = Vec::new();

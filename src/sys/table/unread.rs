@@ -44,7 +44,7 @@ impl Unread {
         match self {
             Self::Gone => Blind::new(what, "not found"),
             Self::Denied => Blind::new(what, "permission denied").fix(match Platform::get() {
-                Platform::Windows => "run as its owner, or as an administrator",
+                Platform::Windows => "run as an administrator, or ask about your own only, with --user",
                 Platform::Linux | Platform::MacOs => "run as its owner, or as root",
             }),
             Self::Late => {
