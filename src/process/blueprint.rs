@@ -9,9 +9,11 @@ use super::{Kind, Process, describe};
 use crate::model::{Blind, Pid, Reading};
 use crate::sys::conditions::Conditions;
 use crate::sys::files::{self, NOWHERE, Opening, Privacy};
-use crate::sys::table::{Descriptor, Origins, PATIENCE, ProcessTable, Unread};
+use crate::sys::table::{Descriptor, DescriptorUse, Origins, PATIENCE, ProcessTable, Unread};
 use crate::sys::{self, bounded, machine};
 
+/// Shells redirect only low descriptors.
+const REDIRECTABLE: i32 = 64;
 const MANAGERS: [&str; 6] = ["runsv", "s6-supervise", "supervise", "supervisord", "containerd-shim", "conmon"];
 const MANAGERS_VARIABLES: [&str; 2] = ["SUPERVISOR_PROCESS_NAME", "pm_id"];
 
@@ -24,6 +26,8 @@ pub struct Blueprint {
     pub conditions: Conditions,
     /// Where its standard streams lead.
     pub streams: [PathBuf; 3],
+    /// Its other outputs, such as `3>file`. To a program that opened one itself, a second opening does no harm.
+    pub outputs: Vec<Descriptor>,
 }
 
 impl Blueprint {
@@ -51,6 +55,7 @@ impl Blueprint {
             environment: table.exact_environment(pid)?.into_iter().map(variable).collect(),
             conditions: table.conditions(pid)?,
             streams: [0, 1, 2].map(stream),
+            outputs: inherited_files(pid, true),
         })
     }
 
@@ -94,7 +99,7 @@ impl Blueprint {
         {
             return obstacle("it read its program from its input".to_owned());
         }
-        if blueprint.streams[0].is_file() && table.position(pid, 0).map_err(unreadable)?.0 > 0 {
+        if blueprint.streams[0].is_file() && table.usage_of(pid, 0).map_err(unreadable)?.position > 0 {
             let input = blueprint.streams[0].display();
             return obstacle(format!("it has read from its input, {input}, and a replacement would read that again"));
         }
@@ -114,12 +119,7 @@ impl Blueprint {
 
     /// The descriptors past the standard three that `pid` may have inherited, which a replacement does not.
     pub fn extra_files(pid: Pid) -> Vec<Descriptor> {
-        let Ok(table) = origins() else { return Vec::new() };
-        let mut open = table.descriptors(pid).unwrap_or_default();
-        open.retain(|it| {
-            it.number > 2 && it.target.is_file() && table.position(pid, it.number).is_ok_and(|(_, kept)| kept)
-        });
-        open
+        inherited_files(pid, false)
     }
 
     fn could_find(&self, script: &str) -> bool {
@@ -177,6 +177,14 @@ impl Blueprint {
         Ok([open(0)?, open(1)?, open(2)?])
     }
 
+    pub fn open_outputs(&self) -> Reading<Vec<(i32, File)>> {
+        let open = |Descriptor { number, target }: &Descriptor| {
+            let file = files::options(Privacy::Owner, Opening::Plain).append(true).open(target);
+            Ok((*number, file.map_err(|error| Blind::io("open", target, error))?))
+        };
+        self.outputs.iter().map(open).collect()
+    }
+
     /// The ways in which `other` differs, other than by the variables that make it a job.
     pub fn differences(&self, other: &Self) -> Vec<&'static str> {
         let own = |it: &Self| {
@@ -204,6 +212,17 @@ pub(super) fn origins() -> Reading<&'static dyn Origins> {
     ProcessTable::get()?.origins().map_err(|unread| {
         unread.of("exactly how a process outside any job was started").fix("stop it, and start it with `fleet run`")
     })
+}
+
+/// The files past the standard streams that a process may have inherited: its outputs, or the rest.
+fn inherited_files(pid: Pid, outputs: bool) -> Vec<Descriptor> {
+    let Ok(table) = origins() else { return Vec::new() };
+    let mut open = table.descriptors(pid).unwrap_or_default();
+    open.retain(|Descriptor { number, target }| {
+        let is_wanted = |it: DescriptorUse| it.outlives_exec && (it.is_output && *number < REDIRECTABLE) == outputs;
+        *number > 2 && target.is_file() && table.usage_of(pid, *number).is_ok_and(is_wanted)
+    });
+    open
 }
 
 /// How something else is driving a process over connections that a replacement would not have.

@@ -15,6 +15,9 @@ pub struct Launch<'a> {
     pub conditions: Option<&'a super::conditions::Conditions>,
     /// Replacements for the three standard streams.
     pub streams: [Option<&'a File>; 3],
+    /// Further descriptors, by number, where there are such things.
+    #[cfg_attr(windows, expect(dead_code))]
+    pub outputs: &'a [(i32, File)],
     pub inbox: &'a Inbox,
 }
 

@@ -218,12 +218,12 @@ fn one_whose_parent_waits_for_it_is_refused_and_one_in_the_background_is_not() {
 fn input_that_was_read_is_an_obstacle_and_a_descriptor_that_is_lost_is_named() {
     isolated(|w| {
         w.write("queue", "one\ntwo\n");
-        w.sh("exec >/dev/null 2>&1; sh -c 'read item; exec sleep 201' <queue & sleep 202 <queue 3>extra &").success();
+        w.sh("exec >/dev/null 2>&1; sh -c 'read item; exec sleep 201' <queue & sleep 202 <queue 3<queue &").success();
         until("both run", || pids_running("sleep 20").len() == 2);
         let [reader, writer] = ["sleep 201", "sleep 202"].map(|it| pids_running(it)[0]);
         w.fleet(&format!("recycle --pid {reader}")).code(1).stdout(contains("would read that again"));
         assert!(is_alive(reader));
-        w.fleet(&format!("recycle --pid {writer}")).success().stdout(contains("extra (descriptor 3)"));
+        w.fleet(&format!("recycle --pid {writer}")).success().stdout(contains("queue (descriptor 3)"));
     });
 }
 
@@ -294,5 +294,17 @@ fn a_job_that_is_slow_to_give_its_memory_back_is_recycled_once() {
         w.worker("small");
         w.let_a_worker_tick(100);
         assert_eq!((w.read("starts").len(), is_alive(w.read("big.pid").parse().unwrap())), (2, false));
+    });
+}
+
+#[test]
+fn a_replacement_goes_on_writing_to_every_file_that_it_was_given() {
+    everywhere(|w| {
+        w.write("writer.py", "import os, time\nfor n in range(3, 10): os.write(n, b'%d' % n)\ntime.sleep(200)");
+        w.sh("setsid -f python3 writer.py >/dev/null 2>&1 3>3 4>4 5>5 6>6 7>7 8>8 9>9").success();
+        w.await_file("9");
+        w.fleet("recycle writer.py").success().stdout(contains("does not inherit").not());
+        until("the replacement has written", || w.read("9") == "99");
+        assert!((3..10).all(|n| w.read(n.to_string()) == format!("{n}{n}")));
     });
 }

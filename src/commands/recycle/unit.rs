@@ -188,6 +188,7 @@ fn prepare(unit: &Unit, name: &JobName, cx: &Context) -> Reading<(Blueprint, Sta
     start.plan.directory = Some(blueprint.directory.clone());
     start.plan.output =
         Some(&blueprint.streams[1]).filter(|path| path.is_file()).map(|path| path.display().to_string());
-    start.plan.replica = Some(Rc::new(Replica { streams: blueprint.open_streams()?, blueprint: blueprint.clone() }));
+    let (streams, outputs) = (blueprint.open_streams()?, blueprint.open_outputs()?);
+    start.plan.replica = Some(Rc::new(Replica { streams, outputs, blueprint: blueprint.clone() }));
     Ok((blueprint, start))
 }

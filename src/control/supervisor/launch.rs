@@ -197,6 +197,7 @@ pub(super) fn spawn(
         conditions: replica.map(|replica| &replica.blueprint.conditions),
         environment: &environment,
         streams,
+        outputs: replica.map_or(&[], |replica| &replica.outputs),
         inbox,
     };
 

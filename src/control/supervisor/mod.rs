@@ -48,6 +48,7 @@ const TAKEOVER: Span = Span::secs(2);
 pub struct Replica {
     pub blueprint: crate::process::Blueprint,
     pub streams: [std::fs::File; 3],
+    pub outputs: Vec<(i32, std::fs::File)>,
 }
 
 /// What to run, and on what terms.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::{Reader, memory};
 use crate::model::Pid;
 use crate::sys::conditions::Conditions;
-use crate::sys::table::{Descriptor, Origins, Unread, Wait};
+use crate::sys::table::{Descriptor, DescriptorUse, Origins, Unread, Wait};
 
 /// The strings in `cmdline` or `environ`, byte for byte.
 fn strings(bytes: &[u8]) -> Option<Vec<OsString>> {
@@ -63,11 +63,15 @@ impl Origins for Reader {
         waits.min().unwrap_or(Wait::Hidden)
     }
 
-    fn position(&self, pid: Pid, number: i32) -> Result<(u64, bool), Unread> {
+    fn usage_of(&self, pid: Pid, number: i32) -> Result<DescriptorUse, Unread> {
         self.record(format_args!("{pid}/fdinfo/{number}"), |text| {
             let value = |key| Some(str::from_utf8(text).ok()?.lines().find_map(|it| it.strip_prefix(key))?.trim());
             let flags = i32::from_str_radix(value("flags:")?, 8).ok()?;
-            Some((value("pos:")?.parse().ok()?, flags & libc::O_CLOEXEC == 0))
+            Some(DescriptorUse {
+                position: value("pos:")?.parse().ok()?,
+                outlives_exec: flags & libc::O_CLOEXEC == 0,
+                is_output: flags & libc::O_ACCMODE == libc::O_WRONLY && value("lock:").is_none(),
+            })
         })
     }
 

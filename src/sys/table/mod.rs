@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 pub use family::Family;
-pub use origin::{Descriptor, Origins, Wait};
+pub use origin::{Descriptor, DescriptorUse, Origins, Wait};
 pub(super) use portable::Vitals;
 #[cfg(target_os = "linux")]
 pub(super) use portable::is_closed;

@@ -22,6 +22,16 @@ impl Descriptor {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct DescriptorUse {
+    /// How far into its file it is.
+    pub position: u64,
+    /// Whether it stays open across an `exec`, and so may have been inherited.
+    pub outlives_exec: bool,
+    /// Whether it is open for writing alone, and holds no lock.
+    pub is_output: bool,
+}
+
 /// What a process is asleep for. Of several threads' waits, the first in this order stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Wait {
@@ -47,8 +57,7 @@ pub trait Origins: Source {
 
     fn wait_of(&self, pid: Pid) -> Wait;
 
-    /// How far into its file a descriptor is, and whether it stays open across an `exec`.
-    fn position(&self, pid: Pid, number: i32) -> Result<(u64, bool), Unread>;
+    fn usage_of(&self, pid: Pid, number: i32) -> Result<DescriptorUse, Unread>;
 
     /// Whether anything has open for writing the pipe that a process reads at `number`.
     fn has_writer(&self, pid: Pid, number: i32) -> bool;

@@ -7,7 +7,7 @@
 use std::ffi::{CString, OsString};
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::ptr;
 
@@ -78,6 +78,14 @@ impl Launch<'_> {
         let (directory, executable) = (path(self.directory)?, path(self.executable)?);
         let (argv, envp) = (pointers(&arguments), pointers(&variables));
         let (mut errors, error_writer) = io::pipe().map_err(Failure::Fork)?;
+        // What the child still needs must lie above every number that it gives to an output.
+        let highest = self.outputs.iter().map(|&(number, _)| number).max();
+        let above = |fd: BorrowedFd| {
+            rustix::io::fcntl_dupfd_cloexec(fd, highest.unwrap_or(0) + 1).map_err(|errno| Failure::Fork(errno.into()))
+        };
+        let outputs = self.outputs.iter().map(|(number, file)| Ok((*number, above(file.as_fd())?)));
+        let outputs: Vec<_> = outputs.collect::<Result<_, _>>()?;
+        let error_writer = highest.map(|_| above(error_writer.as_fd())).transpose()?.unwrap_or(error_writer.into());
 
         // SAFETY: the child has a copy of this memory, as after any fork. It makes only
         // async-signal-safe calls, on values prepared above, and never returns.
@@ -89,6 +97,7 @@ impl Launch<'_> {
                         libc::dup2(stream.as_raw_fd(), target);
                     }
                 }
+                outputs.iter().for_each(|(number, file)| _ = libc::dup2(file.as_raw_fd(), *number));
                 // Rust's runtime ignores SIGPIPE, and that would be inherited.
                 libc::signal(libc::SIGPIPE, libc::SIG_DFL);
                 libc::sigprocmask(libc::SIG_SETMASK, &self.inbox.inherited, ptr::null_mut());
