@@ -10,6 +10,7 @@ use crate::commands::{
     resume, run, spend, stalled, status, stop, units, wait,
 };
 use crate::output::{Color, Format};
+use crate::sys::terminal;
 
 /// The headings of the overview, each with the first command under it.
 const GROUPS: [(&str, &str); 5] = [
@@ -92,6 +93,7 @@ pub enum Command {
     /// Run a command as a job that owns everything it starts
     Run(run::Args),
     /// End it, all of it
+    #[command(alias = "kill")]
     Stop(stop::Args),
     /// Block until it has ended
     Wait(wait::Args),
@@ -154,7 +156,25 @@ pub fn parse() -> Result<(Cli, ArgMatches), clap::Error> {
     let narrow = Global::augment_args(clap::Command::new("fleet")).subcommands(named.cloned());
     let matches = match narrow.subcommand_required(true).try_get_matches_from(&words) {
         Ok(matches) => matches,
-        Err(_) => definition().try_get_matches_from(&words)?,
+        Err(_) => fitted(definition()).try_get_matches_from(&words)?,
     };
     Ok((Cli::from_arg_matches(&matches)?, matches))
+}
+
+/// On a terminal too narrow for an example and its description, puts the description under it.
+fn fitted(mut fleet: clap::Command) -> clap::Command {
+    fn stack(command: clap::Command) -> clap::Command {
+        let example = |line: &str| match line.trim_start().split_once("  ") {
+            Some((typed, about)) if typed.contains("fleet") => format!("  {typed}\n      {}\n", about.trim_start()),
+            _ => format!("{line}\n"),
+        };
+        let help: String =
+            command.get_after_help().map(ToString::to_string).unwrap_or_default().lines().map(example).collect();
+        command.after_help(help).mut_subcommands(stack)
+    }
+    if terminal::columns(std::io::stdout()).is_none_or(|columns| usize::from(columns) >= WIDTH) {
+        return fleet;
+    }
+    fleet.build();
+    stack(fleet)
 }

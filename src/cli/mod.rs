@@ -67,7 +67,7 @@ pub fn main() -> ExitCode {
             None => diagnose("status", cx, status::run(&args, cx)),
         },
         Command::Doctor(args) => diagnose("doctor", cx, doctor::run(args, cx)),
-        Command::Drill(args) => act("drill", None, cx, drill::run(args, cx)),
+        Command::Drill(args) => output::verdict_first(|| act("drill", None, cx, drill::run(args, cx))),
         Command::Units(args) => act("units", None, cx, units::run(args, cx)),
         Command::Note(args) => answer("note", cx, note::run(args, cx)),
         Command::Completions(args) => diagnose("completions", cx, Ok(completions::run(args, definition()))),
@@ -118,8 +118,10 @@ fn keep_asking<B: Body>(
 /// Every action is journalled here, whatever came of it.
 fn act<B: Body>(command: &str, job: Option<JobName>, cx: &Context, result: anyhow::Result<Report<B>>) -> u8 {
     let report = result.unwrap_or_else(commands::failure);
-    if !report.body.is_routine() {
-        cx.journal_report(command, job.as_ref(), &report);
-    }
-    answer(command, cx, Ok(report))
+    output::verdict_first(|| {
+        if !report.body.is_routine() {
+            cx.journal_report(command, job.as_ref(), &report);
+        }
+        answer(command, cx, Ok(report))
+    })
 }

@@ -1,11 +1,13 @@
 //! What every command is given. Each part is found only when it is first asked for.
 
 use std::cell::OnceCell;
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use crate::model::{Blind, JobId, JobName, Reading, Report, Verdict};
+use crate::model::{Blind, JobId, JobName, Reading, Report, Span, Verdict};
 use crate::output::{self, Style, mask};
 use crate::store::{Config, Enclosing, Job, Journal, Origin, StateDir};
+use crate::sys::alarm::Alarm;
 use crate::sys::machine;
 
 // The config's top-level keys.
@@ -130,6 +132,12 @@ impl Context {
         if !matches!(report.verdict, Verdict::Usage | Verdict::DryRun | Verdict::Unneeded) {
             self.journal().record(action, report.verdict.answer(), job, output::digest(report));
         }
+    }
+
+    /// Tells a person at a terminal what is being waited for, if what is returned lives for over a second.
+    pub fn if_slow(&self, line: impl ToString) -> Option<Alarm> {
+        let (line, is_watched) = (line.to_string(), !self.style.quiet && std::io::stderr().is_terminal());
+        is_watched.then(|| Alarm::set(Span::millis(1200), move || output::complain(&line))).flatten()
     }
 
     /// Text from someone's log, as it may be shown.

@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     job: Option<JobName>,
     /// Block for up to this long until it is open; or `none`, `unlimited`
-    #[arg(long, value_name = "DURATION", default_value = "none")]
+    #[arg(long, alias = "timeout", value_name = "DURATION", default_value = "none")]
     wait: Allowance<Span>,
     /// Exit 255 for "could not tell", which ExecCondition= treats as a failure and not a skip
     #[arg(long)]
@@ -63,6 +63,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     };
     let mut seen = look();
     if matches!(seen, Ok((_, Some(_)))) && args.wait != Allowance::None {
+        let _notice = cx.if_slow("paused; waiting for `fleet resume`");
         clock::poll_until(args.wait.most().map_or(Moment::NEVER, |wait| clock::now() + wait), || {
             seen = look();
             !matches!(seen, Ok((_, Some(_))))

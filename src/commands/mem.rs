@@ -35,7 +35,7 @@ pub struct Args {
     #[command(flatten)]
     empty: EmptyArgs,
     /// The limit for each unit, such as 2G; or `unlimited` [default: a job's --max-mem]
-    #[arg(long, value_name = "SIZE")]
+    #[arg(long, alias = "max-mem", value_name = "SIZE")]
     limit: Option<Limit<Bytes>>,
     /// Count a unit as over only once it has been seen over for this long, across invocations
     #[arg(long = "for", value_name = "DURATION")]

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Context;
-use super::shared::{Aim, AimArgs, ProcessRow};
+use super::shared::{Aim, AimArgs, ProcessRow, awaiting_the_end};
 use crate::control::{self, stop};
 use crate::model::{Blind, JobName, Method, Pid, Report, Verdict, words};
 use crate::output::{self, Column, Table};
@@ -77,6 +77,7 @@ pub fn run(Args { aim }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     control::stand_clear(cx.enclosing().ok().flatten());
     let journal = cx.journal();
     hold(&mut aim, journal.author(), cx);
+    let _notice = cx.if_slow(awaiting_the_end(grace));
     let outcomes = stop::stop(aim.units, grace, cx.dir().ok(), &journal);
     let mut report = report(outcomes, aim.protected, aim.gaps, cx).notes(aim.notes);
     if !aim.namesakes.is_empty() {
@@ -89,7 +90,7 @@ pub fn run(Args { aim }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
 
 /// Keeps `ensure` from undoing the stop. This comes first, so that it cannot get in between.
 fn hold(aim: &mut Aim, by: &str, cx: &Context) {
-    let mut names = std::mem::take(&mut aim.ended);
+    let (mut jobs, mut programs) = (std::mem::take(&mut aim.ended), Vec::new());
     for unit in &aim.units {
         let around = aim.within.get(&unit.anchor.pid).filter(|_| unit.job.is_none());
         let is_its_command = |name: &&JobName| {
@@ -100,9 +101,12 @@ fn hold(aim: &mut Aim, by: &str, cx: &Context) {
                 .flatten()
                 .any(|id| id.name == **name && Some(id.supervisor.pid) == parent)
         };
-        names.extend(JobName::shortened(&unit.name).into_iter().chain(around.filter(is_its_command).cloned()));
+        jobs.extend(around.filter(is_its_command).cloned());
+        if unit.job.is_some() { &mut jobs } else { &mut programs }.extend(JobName::shortened(&unit.name));
     }
-    let held = names.iter().try_for_each(|name| cx.dir()?.hold(name, format!("{by} stopped it")));
+    let why = || format!("{by} stopped it");
+    let held = (jobs.iter().try_for_each(|name| cx.dir()?.hold(name, why())))
+        .and_then(|()| programs.iter().try_for_each(|name| cx.dir()?.hold_program(name, why())));
     aim.notes.extend(held.err().map(|cause| format!("`fleet ensure` may start it again: {cause}")));
 }
 

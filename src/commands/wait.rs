@@ -66,7 +66,8 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     if selection.gaps.is_empty() && !typos.is_empty() {
         return report(Verdict::Unknown, format!("whether {what} has ended"), Vec::new(), typos);
     }
-    let mut last_seen = began;
+    let until = args.timeout.get().map(|timeout| format!(", for up to {timeout}")).unwrap_or_default();
+    let (_notice, mut last_seen) = (cx.if_slow(format!("waiting for {what} to end{until}")), began);
     loop {
         let members = selection.jobs.iter().flat_map(|job| &job.census.members).map(|member| member.stat.id);
         let running: Vec<ProcessId> = selection.hits.iter().map(|hit| hit.process.stat.id).chain(members).collect();
@@ -86,8 +87,11 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
             return report(Verdict::Unknown, format!("whether {what} has ended"), Vec::new(), gaps);
         }
         if now >= deadline {
-            let summary =
-                format!("{what} is still running after {} ({})", now - began, words::count(running.len(), "process"));
+            let is_waiting = running.is_empty() && selection.jobs.iter().all(|it| it.job.is_waiting());
+            let summary = match words::count(running.len(), "process") {
+                _ if is_waiting => format!("{what} is still waiting to start after {}", now - began),
+                count => format!("{what} is still running after {} ({count})", now - began),
+            };
             return report(Verdict::Timeout, summary, running.iter().map(|id| id.pid).collect(), gaps);
         }
         rest(&running, deadline.min(now + RESCAN), clock::poll_gap(now - began).min(Span::millis(20)));

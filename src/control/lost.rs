@@ -12,6 +12,7 @@ pub fn retire(dir: &StateDir, surveyed: &SurveyedJob, ending: Ending, journal: &
     let spend = Accountant::open(dir, job).map(|mut accountant| accountant.update(&mut job.clone(), Some(census)));
     let run = job.record.as_ref().ok().map(|record| Run {
         name: job.name().clone(),
+        parent: record.parents.last().map(|id| id.name.clone()),
         started: record.started,
         ended: clock::wall(),
         ended_exactly: None,

@@ -1,5 +1,6 @@
 //! The only code that prints. Every format is a rendering of the same `Report`.
 
+mod complaints;
 mod json;
 mod metric;
 mod nagios;
@@ -13,6 +14,7 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 pub use crate::model::mask;
+pub use complaints::{complain, verdict_first};
 pub use json::render as json;
 pub use metric::{Gauge, Metric};
 pub use table::{Column, Table};
@@ -188,14 +190,6 @@ fn write<B: Body>(
         }
     };
     stream.write_all(&bytes).and_then(|()| stream.flush())
-}
-
-/// One line of fleet's own on standard error. It is dropped if that would block, since a
-/// supervisor must go on enforcing limits when nobody is reading.
-pub fn complain(line: &str) {
-    if terminal::has_room(io::stderr()) {
-        _ = io::stderr().write_all(format!("fleet: {}\n", text::escape(line)).as_bytes());
-    }
 }
 
 /// A report as one line, for the journal.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Row, presets};
 
-use super::text::escape;
+use super::text::{escape, wrap};
 
 const GUTTER: usize = 2;
 /// The least that the last column needs to be worth reading.
@@ -83,6 +83,16 @@ impl Table {
         }
     }
 
+    /// For a terminal too narrow for columns: each row's last cell goes under its others.
+    fn stack(&self, text: &mut String, rest: &[usize], last: usize, terminal: u16) {
+        for row in &self.rows {
+            let head: Vec<&str> = rest.iter().map(|&index| &*row[index]).collect();
+            for line in [head.join("  "), format!("  {}", row[last])] {
+                *text += &(wrap(line, Some(terminal)) + "\n");
+            }
+        }
+    }
+
     fn fit(&self, text: &mut String, widths: &[usize], terminal: u16) {
         let mut shown: Vec<usize> = (0..self.columns.len()).collect();
         let fits = |shown: &[usize]| {
@@ -94,6 +104,14 @@ impl Table {
             && let Some(place) = shown.iter().rposition(|&index| self.columns[index].minor)
         {
             shown.remove(place);
+        }
+
+        let roomy = fits(&shown);
+        if let (false, Some((&last, rest @ [_, ..]))) = (roomy, shown.split_last())
+            && !self.columns[last].numeric
+            && !self.columns[last].clipped
+        {
+            return self.stack(text, rest, last, terminal);
         }
 
         let mut table = comfy_table::Table::new();
@@ -114,7 +132,6 @@ impl Table {
             }
             table.add_row(row);
         }
-        let roomy = fits(&shown);
         for (place, (column, &index)) in table.column_iter_mut().zip(&shown).enumerate() {
             let is_last = place + 1 == shown.len();
             column.set_padding((0, if is_last { 0 } else { GUTTER as u16 }));

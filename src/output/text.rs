@@ -17,9 +17,10 @@ pub fn render<B: Body>(report: &Report<B>, colored: bool, width: Option<u16>) ->
         Answer::Unknown => AnsiColor::BrightWhite.on(AnsiColor::Red).bold(),
     };
     let heading = if report.verdict == Verdict::Usage { "error".to_owned() } else { report.verdict.heading() };
-    let mut text = format!("{style}{heading}{style:#}: {}\n", escape(&report.summary));
+    let mut text = wrap(format!("{style}{heading}{style:#}: {}", escape(&report.summary)), width) + "\n";
     for line in causes(report) {
-        _ = writeln!(text, "{}", escape(&line));
+        // A fix is left whole, to be copied.
+        _ = writeln!(text, "{}", wrap(escape(&line).into_owned(), width.filter(|_| !line.starts_with("fix: "))));
     }
     if report.body.raw().is_none() {
         for table in report.body.tables().iter().filter(|table| !table.is_empty()) {
@@ -28,6 +29,13 @@ pub fn render<B: Body>(report: &Report<B>, colored: bool, width: Option<u16>) ->
         }
     }
     text
+}
+
+/// Breaks a line between words to fit a terminal, indenting all but its start.
+pub(super) fn wrap(line: String, width: Option<u16>) -> String {
+    let Some(width) = width else { return line };
+    let options = textwrap::Options::new(width.into()).subsequent_indent("  ").break_words(false);
+    textwrap::fill(&line, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
 }
 
 /// The lines between the verdict and the tables.

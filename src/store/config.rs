@@ -222,6 +222,12 @@ impl Section {
             }
             words.iter_mut().for_each(|word| *word = self.resolve(word).to_string_lossy().into_owned());
         }
+        if let (true, Some(program)) = (arg.is_trailing_var_arg_set(), words.first_mut()) {
+            // With a `cwd`, a relative program is found from there, as it is on the command line.
+            if program.starts_with("~/") || program.contains('/') && !self.has("cwd") {
+                *program = self.resolve(program).components().collect::<PathBuf>().to_string_lossy().into_owned();
+            }
+        }
         Ok(Some(words))
     }
 

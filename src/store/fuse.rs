@@ -48,6 +48,9 @@ pub struct Fuse {
 pub struct Held {
     pub since: Timestamp,
     pub why: String,
+    /// If not, what was stopped may have been a copy of that program that was started by hand.
+    #[serde(default)]
+    is_a_jobs: bool,
 }
 
 /// The right to decide whether one name starts. It is let go when dropped, or when its holder dies.
@@ -107,9 +110,28 @@ impl StateDir {
         file::read(&self.name_path("holds", name)).map_err(|damage| damage.fix(name.reset_command()))
     }
 
-    pub fn hold(&self, name: &JobName, why: String) -> Reading<()> {
+    /// The hold that keeps a job from being started again: on its own name, or on its program's.
+    pub fn hold_on(&self, name: &JobName, program: Option<JobName>) -> Reading<Option<(JobName, Held)>> {
+        match (self.held(name)?, program) {
+            (Some(held), _) => Ok(Some((name.clone(), held))),
+            (None, Some(program)) => {
+                Ok(self.held(&program)?.filter(|held| !held.is_a_jobs).map(|held| (program, held)))
+            }
+            (None, None) => Ok(None),
+        }
+    }
+
+    pub fn hold(&self, job: &JobName, why: String) -> Reading<()> {
+        self.put_hold(job, &Held { since: clock::wall(), why, is_a_jobs: true })
+    }
+
+    pub fn hold_program(&self, program: &JobName, why: String) -> Reading<()> {
+        self.put_hold(program, &Held { since: clock::wall(), why, is_a_jobs: false })
+    }
+
+    fn put_hold(&self, name: &JobName, held: &Held) -> Reading<()> {
         self.prepare("holds")?;
-        file::replace(&self.name_path("holds", name), &Held { since: clock::wall(), why })
+        file::replace(&self.name_path("holds", name), held)
     }
 
     /// Says whether there was one.

@@ -11,6 +11,9 @@ use crate::model::{Bounds, Ceilings, Count, JobName, Method, Reading, Resource, 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {
     pub name: JobName,
+    /// The job that it was nested in, whose totals include its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<JobName>,
     pub started: Timestamp,
     pub ended: Timestamp,
     pub ended_exactly: Option<super::Stamp>,
@@ -57,6 +60,10 @@ impl Run {
         self.totals.spend.gaps.iter().any(|gap| gap.fix == repair)
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.exit_code != Some(0) && self.ending != Ending::Stop
+    }
+
     /// How it ended, in a word or two.
     pub fn outcome(&self) -> String {
         match (self.ending, self.exit_code) {
@@ -93,6 +100,19 @@ impl StateDir {
 
     pub fn forget_run(&self, name: &JobName) -> Reading<bool> {
         self.remove(&self.run_path(name))
+    }
+
+    /// The last runs that ended within `window`.
+    pub fn runs_since(&self, window: Span) -> Reading<Vec<Run>> {
+        let is_old = |name: &JobName| {
+            let written = self.run_path(name).symlink_metadata().and_then(|file| file.modified());
+            written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > window.0))
+        };
+        self.run_names()?
+            .iter()
+            .filter(|name| !is_old(name))
+            .filter_map(|name| self.last_run(name).transpose())
+            .collect()
     }
 
     /// The names that have run before.

@@ -3,6 +3,7 @@
 //! `unix` and `windows` offer the same modules, and the one that applies is `os`. Where there is no
 //! `/proc`, `table` reads processes through sysinfo and a few calls to the `kernel`.
 
+pub mod alarm;
 pub mod bounded;
 pub mod cgroup;
 pub mod children;

@@ -113,3 +113,15 @@ fn a_config_that_others_control_is_refused() {
         assert!(!w.home.join("started").exists());
     });
 }
+
+#[test]
+fn a_commands_program_is_found_like_any_other_path() {
+    isolated(|w| {
+        let jobs =
+            "[job.a]\ncommand = ['~/x.sh']\n[job.b]\ncommand = ['./x.sh']\n[job.c]\ncommand = ['./x.sh']\ncwd = '~'";
+        w.write(".config/fleet/fleet.toml", jobs);
+        w.write("x.sh", "#!/bin/sh\necho home");
+        w.write(".config/fleet/x.sh", "#!/bin/sh\necho beside");
+        w.sh("cd /; fleet run a; fleet run b; fleet run c").stdout("home\nbeside\nhome\n");
+    });
+}

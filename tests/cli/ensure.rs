@@ -154,7 +154,7 @@ fn with_no_command_it_reconciles_the_config_as_the_documented_crontab_line_does(
 
         let from_cron =
             "cd /; env -i HOME=$HOME PATH=/usr/bin:/bin FLEET_CGROUP=off $(command -v fleet) ensure -q | cat";
-        w.sh(from_cron).success().stdout(starts_with("STARTED: b, of 2 jobs"));
+        w.sh(from_cron).success().stdout(starts_with("STARTED: b (1 of 2 jobs)"));
         w.sh(from_cron).success().stdout("");
         assert_eq!(
             (w.json("mem --job b", 0)["units"][0]["limit_bytes"].as_u64(), w.read("c.ticks")),
@@ -235,5 +235,23 @@ fn a_daemon_that_it_starts_keeps_neither_the_watchdogs_output_nor_its_lock() {
             said.stdout(starts_with("STARTED").or(starts_with("RUNNING")));
         }
         assert_eq!(pids_running("sleep 302").len(), 1);
+    });
+}
+
+#[test]
+fn stopping_another_job_of_the_same_program_holds_only_that_one() {
+    isolated(|w| {
+        w.json("run --detach -- sleep 77", 0);
+        w.json("stop sleep", 0);
+        assert_eq!(w.json("ensure --name keeper -- sleep 500", 0)["verdict"], "started");
+    });
+}
+
+#[test]
+fn what_was_started_is_reported_beside_another_sections_mistake() {
+    isolated(|w| {
+        let config = "[job.bad]\nmax_cost = 1\n[job.good]\ncommand = ['sleep', '77']\nkeep-alive = true";
+        w.write(".config/fleet/fleet.toml", config);
+        w.fleet("ensure").code(2).stderr(contains("max_cost").and(contains("STARTED: good")));
     });
 }

@@ -53,3 +53,26 @@ fn old_days_are_skipped_and_in_the_end_dropped() {
     w.json("pause", 0);
     assert_eq!(w.json("log", 0)["summary"], "90 entries");
 }
+
+#[test]
+fn the_summary_counts_a_helpers_cost_once_and_an_overrun_as_a_failure() {
+    isolated(|w| {
+        w.fleet("run --name night -- fleet run --name child -- fleet spend --cost 5").success();
+        w.fleet("run --name dear --max-cost 1 --on-limit report -- fleet spend --cost 2").success();
+        let summary = w.json("log --summary", 0);
+        assert_eq!(summary["cost_usd"], 7.0);
+        assert_eq!(column(&summary["runs"], "parent"), json!([null, "night", null]));
+        assert_eq!(column(&summary["runs"], "ok"), json!([false, true, true]));
+        assert_eq!(w.json("log --summary child", 0)["cost_usd"], 5.0);
+        w.fleet("log --summary").stdout(contains("1 FAILED, $7.00").and(contains("night/child")));
+    });
+}
+
+#[test]
+fn a_mistyped_name_is_not_an_empty_journal() {
+    isolated(|w| {
+        w.fleet("run --name night true").success();
+        w.json("log --failed night", 0);
+        assert!(w.json("log --failed --job nigth", 3)["blind"][0]["fix"].as_str().unwrap().contains("night"));
+    });
+}

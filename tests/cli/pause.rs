@@ -322,6 +322,8 @@ fn a_mistyped_name_is_not_a_pause() {
         w.job("night", "sleep 200");
         assert_eq!(w.json("pause --job nihgt", 3)["blind"][0]["fix"], "did you mean --job night?");
         w.json("resume --job nigt", 3);
+        w.json("pause --job nightly", 3);
+        w.json("pause --job sleep", 3);
         w.json("pause --job something-new", 0);
     });
 }
@@ -354,5 +356,13 @@ fn a_threaded_cgroup_inside_a_job_hides_nothing() {
         assert_eq!(w.json("budget night --max-procs 1", 0)["blind"], json!([]));
         w.json("pause", 0);
         w.json("stop night", 0);
+    });
+}
+
+#[test]
+fn the_verdict_comes_before_any_complaint_about_the_journal() {
+    isolated(|w| {
+        w.write(".local/state/fleet/journal", "");
+        w.sh("fleet pause 2>&1").stdout(starts_with("PAUSED").and(contains("not journalled")));
     });
 }

@@ -140,8 +140,7 @@ fn the_morning_report_has_each_run_and_each_decision() {
             json!({"chose": "chose A", "why": "TOKEN=***", "rejected": ["B"]})
         );
         assert_eq!(summary["events"][0]["job"], "good");
-        w.fleet("log --summary")
-            .stdout(starts_with("LISTED: in 1d: 3 runs, 1 failed, 1 under way, 1 decision, 3 events"));
+        w.fleet("log --summary").stdout(starts_with("LISTED: 3 runs, 1 FAILED, 1 under way, "));
         w.sh("unshare -Urm sh -c 'mount --bind -o ro .local .local; fleet note x'").code(1);
     });
 }
@@ -184,5 +183,16 @@ fn a_failing_probe_is_a_finding_until_it_passes() {
         w.json("ensure", 1);
         assert_eq!(kinds(w), json!(["not-ready"]));
         w.sh("touch up; fleet ensure && fleet status").success();
+    });
+}
+
+#[test]
+fn the_troubles_of_jobs_outside_the_config_are_said() {
+    isolated(|w| {
+        w.fleet("run --name night -- sh -c 'exit 9'").code(9);
+        w.json("ensure --name api --ready false --ready-timeout 1s -- sleep 100", 1);
+        w.fleet("status").success().stdout(contains("FAILED: night (exited 9").and(contains("when last probed: api")));
+        w.fleet("run --name night true").success();
+        w.fleet("status").stdout(contains("FAILED").not());
     });
 }

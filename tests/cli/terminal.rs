@@ -115,3 +115,38 @@ fn tables_fit_a_phone() {
         );
     });
 }
+
+#[test]
+fn on_a_phone_no_word_is_split() {
+    isolated(|w| {
+        let Some(terminal) = Terminal::open(w, 40) else { return };
+        w.json("note 'chose the unremarkable alternative' --why incomprehensibilities", 0);
+        terminal.enter("clear; fleet log; fleet mem nothing-of-this-name");
+        terminal.await_text("fix:");
+        let screen = terminal.screen();
+        let time = w.json("log", 0)["entries"][0]["time"].as_str().unwrap().to_owned();
+        assert!(
+            [&*time, "unremarkable", "incomprehensibilities", "process"].iter().all(|it| screen.contains(it)),
+            "{screen}"
+        );
+    });
+}
+
+#[test]
+fn a_long_wait_says_what_it_is_for_but_only_to_a_person() {
+    isolated(|w| {
+        let Some(terminal) = Terminal::open(w, 100) else { return };
+        w.json("pool set p 1", 0);
+        w.job("stubborn --pool p", "trap '' TERM; exec python3 worker.py a");
+        w.worker("a");
+        w.fleet("wait stubborn --timeout 1500ms").code(1).stderr(is_empty());
+        terminal.enter("fleet wait stubborn");
+        terminal.await_text("waiting for stubborn to end");
+        terminal.press("C-c");
+        terminal.enter("fleet run --detach --pool p --name next true");
+        terminal.await_text("next is waiting to start");
+        w.json("stop next", 0);
+        terminal.enter("fleet stop stubborn --grace 1h");
+        terminal.await_text("what is left after 1h is killed");
+    });
+}

@@ -68,7 +68,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
             !selector.chooses() && !selector.narrows(),
             Usage::new("--logs totals logs, not jobs, so it takes no selector")
         );
-        let mut gaps = Vec::new();
+        let (_notice, mut gaps) = (cx.if_slow("still reading the logs"), Vec::new());
         let run = logs::total(places, args.since, args.ceilings, &mut gaps, cx)?;
         let complete = Answer::Yes.unless_any(if args.empty.allows() { &[] } else { &gaps[..] });
         return Ok(report(vec![Row::new(run, &mut gaps)], complete, gaps));
@@ -165,9 +165,10 @@ fn measure(Unit { name, job, census, .. }: Unit, given: CeilingArgs, gaps: &mut 
     totals.bypasses +=
         process::bypasses(&job, &census).iter().filter(|it| !job.history.bypasses.contains(&it.stat.id)).count() as u64;
     let own = job.record.as_ref().map(|record| record.ceilings);
-    let row = Row::new(
+    let mut row = Row::new(
         RunRow::new(name, RunState::of(&job), Some(census.method), &totals, given.over(own.unwrap_or_default())),
         gaps,
     );
+    row.run.parent = job.parents().last().map(|id| id.name.clone());
     Row { ok: row.ok.max(own.map_or(Answer::Unknown, |_| Answer::Yes)), job: Some(job.id), ..row }
 }

@@ -62,8 +62,9 @@ impl output::Body for Body {
             ])
         };
 
+        let owner = if self.runs.len() > 1 { Column::text("RUN") } else { Column::text("RUN").minor() };
         let meters = [
-            Column::text("RUN").minor(),
+            owner,
             Column::text("METER"),
             Column::number("USED"),
             Column::text("OF CEILING"),
@@ -81,7 +82,7 @@ impl output::Body for Body {
         });
 
         let spenders = [
-            Column::text("RUN").minor(),
+            owner,
             Column::text("HELPER"),
             Column::text("MODEL").minor(),
             Column::number("TOKENS"),

@@ -8,7 +8,7 @@ use crate::check::liveness::{self, Liveness};
 use crate::commands::Context;
 use crate::commands::run::{self, KeepArgs, Start};
 use crate::commands::shared::{ago, unreachable_fuse};
-use crate::control::supervisor::Refusal;
+use crate::control::supervisor::{Plan, Refusal};
 use crate::model::{Allowance, Blind, JobName, OnPause, Pid, Reading, Report, Span, Verdict, words};
 use crate::store::StateDir;
 use crate::sys::clock;
@@ -69,7 +69,7 @@ pub fn keep_alive(
             );
             // A frozen program cannot answer, and that is no fault of its own.
             let is_paused = cx.dir().and_then(|dir| dir.pause_of(&name)).is_ok_and(|pause| pause.is_some());
-            if is_paused || dry_run { running } else { probe(running, keep, false) }
+            if is_paused || dry_run { running } else { probe(running, keep, false, cx) }
         }
         Liveness::Dead => match obstacle(&start, run, cx.dir()?)?
             .map(Ok)
@@ -93,14 +93,16 @@ fn obstacle(start: &Start, run: &run::Args, dir: &StateDir) -> Reading<Option<Re
     if let Some(pause) = dir.pause_for_start(Some(name))?.filter(is_barred) {
         return Ok(Some(Refusal::Paused(pause.into())));
     }
-    // A copy started by hand was stopped under its program's name.
-    for name in [name.clone()].into_iter().chain(JobName::shortened(&start.plan.program)) {
-        if let Some(held) = dir.held(&name)?.filter(|_| name == start.plan.name || !start.plan.is_inline) {
-            let cause = Blind::new("it is held", format!("{}, {}", held.why, ago(held.since)));
-            return Ok(Some(Refusal::Denied(cause.fix(format!("fleet reset {}", name.quoted())))));
-        }
-    }
-    Ok(None)
+    Ok(hold_on(&start.plan, dir)?.map(Refusal::Denied))
+}
+
+/// Why a deliberate stop keeps the job from being started again, if one does.
+pub fn hold_on(plan: &Plan, dir: &StateDir) -> Reading<Option<Blind>> {
+    let program = JobName::shortened(&plan.program).ok().filter(|_| !plan.is_inline);
+    Ok(dir.hold_on(&plan.name, program)?.map(|(name, held)| {
+        let what = if name == plan.name { "it is held".to_owned() } else { format!("its program, {name}, is held") };
+        Blind::new(what, format!("{}, {}", held.why, ago(held.since))).fix(name.reset_command())
+    }))
 }
 
 /// Charges the fuse if the lock is held, and otherwise only asks it.
@@ -138,14 +140,19 @@ fn launch(mut start: Start, keep: &KeepArgs, cx: &Context) -> Reading<Report<Kep
         );
     }
     drop(start);
-    Ok(probe(Report::new(Verdict::Started, &started, Kept { pids: vec![started.pid], is_paused: false }), keep, true))
+    Ok(probe(
+        Report::new(Verdict::Started, &started, Kept { pids: vec![started.pid], is_paused: false }),
+        keep,
+        true,
+        cx,
+    ))
 }
 
 /// Readiness is only ever reported. Something just started is given until the deadline to become ready.
-fn probe(alive: Report<Kept>, keep: &KeepArgs, is_new: bool) -> Report<Kept> {
+fn probe(alive: Report<Kept>, keep: &KeepArgs, is_new: bool, cx: &Context) -> Report<Kept> {
     let Some(script) = &keep.ready else { return alive };
     let (patience, mut outcome) = (keep.ready_timeout.get(), Ok(Outcome::Late));
-    let deadline = clock::now() + patience;
+    let (deadline, _notice) = (clock::now() + patience, cx.if_slow(format!("waiting up to {patience} for --ready")));
     loop {
         match probe::run(script, deadline - clock::now(), Stdio::null()) {
             Ok(Outcome::Exited(0)) => return alive,

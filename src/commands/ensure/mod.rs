@@ -6,6 +6,7 @@ mod keep;
 
 use serde::Serialize;
 
+pub use self::keep::hold_on;
 use self::keep::{Kept, as_a_watchdog, keep_alive};
 use super::Context;
 use super::run::{self, ConfiguredJob, KeepArgs, Start};
@@ -101,7 +102,9 @@ pub fn run(args: Args, given: &clap::ArgMatches, cx: &Context) -> anyhow::Result
             }
         }
     }
-    mistakes.into_iter().next().map_or_else(|| Ok(gather(reports)), |mistake| Err(mistake.into()))
+    let Some(mistake) = mistakes.into_iter().next() else { return Ok(gather(reports)) };
+    let done: Vec<String> = reports.iter().map(|(_, it)| output::digest(it)).collect();
+    Ok(Report::new(Verdict::Usage, mistake, gather(reports).body).notes(done))
 }
 
 /// `status` runs no command of the user's, so it goes by this.
@@ -132,11 +135,11 @@ fn gather(mut reports: Vec<(JobName, Report<Kept>)>) -> Report<Body> {
     let is_alike = |(_, it): &&(JobName, Report<Kept>)| it.verdict == worst.verdict;
     let summary = match &reports[..] {
         [_] => worst.summary.clone(),
-        all => format!(
-            "{}, of {}",
-            words::list(all.iter().filter(is_alike).map(|(name, _)| name)),
-            words::count(all.len(), "job")
-        ),
+        all if all.iter().all(|it| is_alike(&it)) => words::list(all.iter().map(|(name, _)| name)),
+        all => {
+            let worst: Vec<&JobName> = all.iter().filter(is_alike).map(|(name, _)| name).collect();
+            format!("{} ({} of {})", words::list(&worst), worst.len(), words::count(all.len(), "job"))
+        }
     };
     let mut report = Report::new(worst.verdict, summary, Body { jobs: Vec::new(), news: Some(news) });
     let is_alone = reports.len() == 1;

@@ -8,7 +8,7 @@ use anyhow::Context as _;
 use serde::Serialize;
 
 use self::summary::Summary;
-use super::shared::{CeilingArgs, yes_or_no};
+use super::shared::{CeilingArgs, mistyped, yes_or_no};
 use super::{Context, budget};
 use crate::model::{Answer, Blind, JobName, Positive, Report, Span, Verdict, words};
 use crate::output::{self, Column, Gauge, Metric, Raw, Table};
@@ -43,6 +43,9 @@ pub struct Args {
     /// Only entries about this job
     #[arg(long, value_name = "NAME")]
     job: Option<JobName>,
+    /// The same as --job
+    #[arg(conflicts_with_all = ["job", "output"])]
+    name: Option<JobName>,
     /// Only what failed, was refused, or could not be told
     #[arg(long)]
     failed: bool,
@@ -72,8 +75,12 @@ pub struct Body {
 }
 
 impl Args {
+    fn job(&self) -> Option<&JobName> {
+        self.job.as_ref().or(self.name.as_ref())
+    }
+
     fn wants(&self, entry: &Entry) -> bool {
-        (self.job.is_none() || entry.job == self.job) && !(self.failed && entry.ok == Answer::Yes)
+        self.job().is_none_or(|job| entry.job.as_ref() == Some(job)) && !(self.failed && entry.ok == Answer::Yes)
     }
 }
 
@@ -115,15 +122,16 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     };
     let (dir, (entries, mut gaps)) =
         cx.dir().and_then(|dir| Ok((dir, read(dir)?))).context("what the journal holds")?;
+    gaps.extend(args.job().filter(|_| entries.is_empty()).and_then(|name| mistyped(name, dir)));
     if let Some(window) = window.filter(|_| args.summary) {
         let mut selection =
             Selection::new(&Selector { all_jobs: true, ..Selector::default() }, cx.maybe_dir(), Purpose::Question);
-        selection.jobs.retain(|it| args.job.as_ref().is_none_or(|name| name == it.job.name()));
+        selection.jobs.retain(|it| args.job().is_none_or(|name| name == it.job.name()));
         let spent = budget::of(&selection, CeilingArgs::default(), Vec::new(), cx);
         let under_way = spent.body.runs.into_iter().filter(|row| !(args.failed && row.ok == Answer::Yes));
         let summary = Summary::of(&entries, under_way.map(|row| (row.run, row.ok)).collect());
         gaps.extend(selection.gaps);
-        let (listed, ended) = (format!("in {window}: {}", summary.headline()), summary.gaps_of_ended());
+        let (listed, ended) = (format!("{}, in {window}", summary.headline()), summary.gaps_of_ended());
         // Each run has an `ok` of its own, so what its totals lack is listed and changes no verdict.
         let report = report(listed, Body { entries, summary: Some(summary), ..Body::default() }, gaps);
         return Ok(report.blind(spent.blind).blind(ended));

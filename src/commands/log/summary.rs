@@ -1,19 +1,21 @@
 //! The morning report: each run, and then whatever else happened.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::commands::shared::{RunRow, cell, yes_or_no};
-use crate::model::{Answer, Blind, JobName, words};
+use crate::model::{Answer, Blind, Dollars, JobName, words};
 use crate::output::{Column, Table};
-use crate::store::Entry;
+use crate::store::{Ending, Entry};
 
 #[derive(Default, Serialize)]
 pub struct Summary {
     runs: Vec<Run>,
     events: Vec<Event>,
+    /// What the runs cost together, each helper counted once.
+    cost_usd: Option<Dollars>,
 }
 
 #[derive(Serialize)]
@@ -37,8 +39,11 @@ struct Event {
 impl Run {
     fn ended(entry: &Entry) -> Option<Self> {
         let run = entry.run.as_ref()?;
-        let outcome = run.outcome();
-        Some(Self { totals: RunRow::of_ended(run, run.ceilings), ok: entry.ok, ended: Some(run.ended), outcome })
+        let (totals, mut outcome) = (RunRow::of_ended(run, run.ceilings), run.outcome());
+        // It may have passed a ceiling and ended by itself, or been left to run.
+        let is_over = totals.within() == Answer::No;
+        outcome.extend((is_over && !matches!(run.ending, Ending::Limit(_))).then_some(", OVER"));
+        Some(Self { totals, ok: entry.ok.max((!is_over).into()), ended: Some(run.ended), outcome })
     }
 }
 
@@ -62,7 +67,15 @@ impl Summary {
                 None => events.push(Event { first: entry.clone(), times: 1, last: entry.time }),
             }
         }
-        Self { runs, events }
+        let summary = Self { runs, events, cost_usd: None };
+        Self { cost_usd: summary.outermost().filter_map(|run| run.cost_usd).reduce(|sum, cost| sum + cost), ..summary }
+    }
+
+    /// The runs whose totals are in no other's that is shown.
+    fn outermost(&self) -> impl Iterator<Item = &RunRow> {
+        let names: HashSet<&str> = self.runs.iter().map(|run| &*run.totals.name).collect();
+        let is_inside = move |run: &RunRow| run.parent.as_ref().is_some_and(|parent| names.contains(parent.as_str()));
+        self.runs.iter().map(|run| &run.totals).filter(move |run| !is_inside(run))
     }
 
     /// Why the totals of the runs that have ended are only lower bounds.
@@ -77,8 +90,11 @@ impl Summary {
     pub fn headline(&self) -> String {
         let runs = |wanted: fn(&Run) -> bool| self.runs.iter().filter(|run| wanted(run)).count();
         let mut parts = vec![words::count(self.runs.len(), "run")];
-        let shares = [(runs(|it| it.ok == Answer::No), "failed"), (runs(|it| it.ended.is_none()), "under way")];
+        let shares = [(runs(|it| it.ok == Answer::No), "FAILED"), (runs(|it| it.ended.is_none()), "under way")];
         parts.extend(shares.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")));
+        let is_bound =
+            self.outermost().any(|run| run.spend.cost_bounds().high.is_none() && !run.spend.parts.is_empty());
+        parts.extend(self.cost_usd.map(|cost| format!("{}{cost}", if is_bound { "at least " } else { "" })));
         let decisions = self.events.iter().filter(|event| event.first.decision.is_some()).count();
         let others = [(decisions, "decision"), (self.events.len() - decisions, "event")];
         parts.extend(others.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| words::count(*n, noun)));
@@ -96,7 +112,8 @@ impl Summary {
         ];
         let run = |Run { totals, outcome, ended, .. }: &Run| {
             let (time, cpu) = (cell(totals.wall_seconds), cell(totals.cpu_seconds));
-            [totals.name.clone(), outcome.clone(), time, totals.cost_cell(), cpu, ended.map_or("-".into(), clock_time)]
+            let name = totals.parent.iter().fold(totals.name.clone(), |name, parent| format!("{parent}/{name}"));
+            [name, outcome.clone(), time, totals.cost_cell(), cpu, ended.map_or("-".into(), clock_time)]
         };
         let events = [
             Column::text("WHEN"),

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use self::unit::{Fate, Terms};
 use super::Context;
-use super::shared::{AimArgs, FuseArgs, ProcessRow, cell, unreachable_fuse};
+use super::shared::{AimArgs, FuseArgs, ProcessRow, awaiting_the_end, cell, unreachable_fuse};
 use crate::model::{Allowance, Answer, Blind, Pid, Report, Verdict, words};
 use crate::output::{self, Column, Table};
 use crate::process::Purpose;
@@ -69,6 +69,7 @@ pub fn run(Args { aim, fuse }: Args, cx: &Context) -> anyhow::Result<Report<Body
         Err(cause) => return Ok(Report::new(Verdict::Failed, "nothing was stopped", body).because(cause)),
     };
 
+    let _notice = cx.if_slow(awaiting_the_end(grace));
     let mut terms = Terms::new(dir, grace, rating, dry_run);
     let not_running = aim
         .ended

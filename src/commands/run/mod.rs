@@ -69,6 +69,8 @@ pub fn run(args: Args, given: &clap::ArgMatches, cx: &Context) -> u8 {
         .inspect_err(|_| start.note_failure(cx))
         .and_then(|()| exclude_others(&args, &name, cx))
         .map(|lock| start.lock = lock);
+    let is_pooled = args.detach && (start.plan.pool.is_some() || cx.enclosing().is_ok_and(|job| job.is_some()));
+    let _notice = is_pooled.then(|| cx.if_slow(format!("{name} is waiting to start; see `fleet pool`")));
     let outcome = admitted.and_then(|()| match args.detach {
         true => start.detached(cx).map(|started| {
             let (summary, note) = (started.to_string(), started.notes());

@@ -232,3 +232,8 @@ impl ProcessRow {
         )
     }
 }
+
+pub fn awaiting_the_end(grace: Allowance<Span>) -> String {
+    let then = grace.most().map(|grace| format!("; what is left after {grace} is killed")).unwrap_or_default();
+    format!("waiting for it to end{then}")
+}

@@ -8,7 +8,7 @@ mod runs;
 mod selector;
 mod switching;
 
-pub use aim::{Aim, AimArgs, ProcessRow};
+pub use aim::{Aim, AimArgs, ProcessRow, awaiting_the_end};
 pub use button::{Action, Button, IS_FALLBACK};
 pub use ceilings::CeilingArgs;
 pub use fuse::{FuseArgs, unreachable_fuse};

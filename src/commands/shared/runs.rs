@@ -3,7 +3,9 @@
 use serde::Serialize;
 
 use crate::check::budget::{self, Comparison};
-use crate::model::{Answer, Ceilings, Count, Dollars, Method, Part, Quantity, Resource, Span, Spend, Tokens, words};
+use crate::model::{
+    Answer, Ceilings, Count, Dollars, JobName, Method, Part, Quantity, Resource, Span, Spend, Tokens, words,
+};
 use crate::output::{Gauge, Metric};
 use crate::store::{Ending, Job, Phase, Run, Totals};
 
@@ -52,6 +54,8 @@ impl RunState {
 #[derive(Serialize)]
 pub struct RunRow {
     pub name: String,
+    /// The job that it is nested in, whose totals include its own.
+    pub parent: Option<JobName>,
     pub state: RunState,
     pub ownership: Option<Method>,
     pub wall_seconds: Option<Span>,
@@ -93,6 +97,7 @@ impl RunRow {
         let over = comparisons.iter().filter(|it| it.within == Answer::No).map(|it| it.resource);
         Self {
             name,
+            parent: None,
             state,
             ownership,
             wall_seconds: totals.wall.exact(),
@@ -124,6 +129,7 @@ impl RunRow {
 
     pub fn of_ended(run: &Run, ceilings: Ceilings) -> Self {
         let mut row = Self::new(run.name.to_string(), RunState::Ended, Some(run.ownership), &run.totals, ceilings);
+        row.parent.clone_from(&run.parent);
         // These are not totals, so only the ending remembers that they were over.
         row.over
             .extend([Resource::Memory, Resource::Silence].into_iter().filter(|&it| run.ending == Ending::Limit(it)));

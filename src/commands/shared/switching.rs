@@ -7,7 +7,7 @@ use super::cell;
 use crate::control::settle::{Settled, Standing};
 use crate::model::{Blind, JobName, Method, Reading, Span, words};
 use crate::output::{Column, Table};
-use crate::process::{self, resembles};
+use crate::process::{self, Purpose, Selection, Selector, resembles};
 use crate::store::{Mode, Pause, StateDir};
 use crate::sys::machine;
 use crate::sys::procfs::Procfs;
@@ -80,15 +80,23 @@ pub fn describe_pause(pause: &Pause) -> String {
     text
 }
 
-/// A gap if no job has this name and one has a name very like it.
+/// A gap if no job is known by this name, and it is very like a job's or is a running program's.
 pub fn mistyped(name: &JobName, dir: &StateDir) -> Option<Blind> {
     let mut known: Vec<JobName> = dir.job_ids().into_iter().flatten().map(|id| id.name).collect();
     known.extend(dir.run_names().into_iter().flatten());
-    let near = known.iter().find(|other| resembles(name.as_str(), other.as_str())).filter(|_| !known.contains(name))?;
-    Some(
-        Blind::new(format_args!("--job {name}"), "no job of that name has run")
-            .fix(format!("did you mean --job {}?", near.quoted())),
-    )
+    let is_like =
+        |other: &&JobName| resembles(name.as_str(), other.as_str()) || resembles(other.as_str(), name.as_str());
+    let is_a_program = || {
+        let selector = Selector { names: vec![name.to_string()], others: true, ..Selector::default() };
+        !Selection::new(&selector, &Ok(dir.clone()), Purpose::Question).hits.is_empty()
+    };
+    let fix = match known.iter().find(is_like) {
+        _ if known.contains(name) => return None,
+        Some(near) => format!("did you mean --job {}?", near.quoted()),
+        None if is_a_program() => format!("that is a program; `fleet ps {}` shows its job", name.quoted()),
+        None => return None,
+    };
+    Some(Blind::new(format_args!("--job {name}"), "no job of that name has run").fix(fix))
 }
 
 /// Fails if jobs run under another directory's switch, as they do when `sudo` has changed `HOME`.

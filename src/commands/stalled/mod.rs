@@ -54,6 +54,7 @@ pub struct Checked {
 }
 
 pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
+    let _notice = cx.if_slow("still reading");
     let checks = match &args.one {
         Some(watch) => {
             watch.validate()?;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Checked;
-use crate::check::finding::{Evidence, Finding, Item};
+use crate::check::finding::{Evidence, Finding, Item, Kind};
 use crate::commands::Context;
 use crate::commands::shared::{cell, yes_or_no};
 use crate::model::{Answer, Blind, Report, Verdict, words};
@@ -19,9 +19,9 @@ pub struct Body {
 
 /// Something from one watch, or from none.
 #[derive(Serialize)]
-struct Of<T> {
+pub struct Of<T> {
     #[serde(flatten)]
-    it: T,
+    pub it: T,
     watch: Option<String>,
 }
 
@@ -76,22 +76,38 @@ pub(super) fn of(checks: Vec<Checked>, why: bool, cx: &Context) -> Report<Body> 
             format!("read {}: {matched} matched, {skipped} skipped", words::count(records as usize, "record"))
         }),
     );
-    Report::new(answer.verdict(Verdict::Clear, Verdict::Stalled), summary, body)
+    let fix = body.findings.iter().find_map(Of::fix).filter(|_| !why);
+    Report { fix, ..Report::new(answer.verdict(Verdict::Clear, Verdict::Stalled), summary, body) }
         .notes(notes)
         .blind(gaps)
         .blind(harmless)
 }
 
-/// The findings, each with its label, and the gaps that may hide more.
-pub fn outcome(checks: Vec<Checked>, cx: &Context) -> (Vec<(String, Finding)>, Vec<Blind>) {
+/// The findings, and the gaps that may hide more.
+pub fn outcome(checks: Vec<Checked>, cx: &Context) -> (Vec<Of<Finding>>, Vec<Blind>) {
     let is_complete = checks.iter().all(|it| it.outcome.gaps.is_empty());
     let Report { body, blind, .. } = of(checks, false, cx);
-    let findings = body.findings.into_iter().map(|found| (found.label(&found.it.id), found.it));
-    (findings.collect(), if is_complete { Vec::new() } else { blind })
+    (body.findings, if is_complete { Vec::new() } else { blind })
+}
+
+impl Of<Finding> {
+    /// Where to look next. A lost job's detail says so itself.
+    pub fn fix(&self) -> Option<String> {
+        let id = words::quoted(&self.it.id);
+        match (&self.watch, self.it.kind) {
+            (Some(watch), _) => Some(format!("see the evidence: fleet stalled --watch {} --why", words::quoted(watch))),
+            (None, Kind::Silent) => {
+                Some(format!("look with `fleet ps {id} --tree`; if it is stuck: fleet recycle {id}"))
+            }
+            (None, Kind::Lingering) => Some(format!("fleet stop --job {id}")),
+            (None, Kind::Overdue) => Some(format!("check what schedules it; to run it now: fleet run {id}")),
+            (None, _) => None,
+        }
+    }
 }
 
 impl<T> Of<T> {
-    fn label(&self, id: &str) -> String {
+    pub fn label(&self, id: &str) -> String {
         self.watch.as_ref().map_or_else(|| id.to_owned(), |watch| format!("{watch}: {id}"))
     }
 }

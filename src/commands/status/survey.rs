@@ -5,16 +5,17 @@ use jiff::Timestamp;
 use super::schedule::Pulse;
 use super::{Body, Concern, JobRow, Kind};
 use crate::check::admission::{self, Fate};
+use crate::check::finding::Finding;
 use crate::check::fuse::{self, Bar};
 use crate::check::liveness::{self, Liveness, Unready};
 use crate::check::memory::Question;
 use crate::check::overdue::FailedStart;
 use crate::commands::run::ConfiguredJob;
 use crate::commands::shared::{CeilingArgs, RunState, ago, describe_pause, no_twin};
-use crate::commands::{Context, budget, pool, stalled};
-use crate::model::{Answer, Blind, Gaps, JobName, Reading, Span};
+use crate::commands::{Context, budget, ensure, pool, stalled};
+use crate::model::{Answer, Blind, Gaps, JobName, Reading, Span, words};
 use crate::process::{Purpose, Selection, Selector};
-use crate::store::{Ending, Job, Origin, Pause, Stamp, StateDir};
+use crate::store::{Job, Origin, Pause, Stamp, StateDir};
 use crate::sys::clock;
 
 const FORGOTTEN: Span = Span::secs(86_400);
@@ -36,7 +37,16 @@ impl<'a> Survey<'a> {
     pub fn of(dir: &'a StateDir, is_scheduled: bool, cx: &'a Context) -> Self {
         let mut survey =
             Self { dir, cx, body: Body::default(), gaps: Vec::new(), harmless: Vec::new(), notes: Vec::new() };
-        let checks = [Self::pauses, Self::jobs, Self::stalls, Self::configured, Self::fuses, Self::pools, Self::drills];
+        let checks = [
+            Self::pauses,
+            Self::jobs,
+            Self::stalls,
+            Self::configured,
+            Self::unconfigured,
+            Self::fuses,
+            Self::pools,
+            Self::drills,
+        ];
         for check in checks {
             let checked = check(&mut survey);
             survey.gaps.keep(checked);
@@ -116,8 +126,14 @@ impl<'a> Survey<'a> {
         self.body.watches = checks.iter().filter(|it| it.watch.is_some()).count();
         let (findings, gaps) = stalled::outcome(checks, self.cx);
         self.gaps.extend(gaps);
-        for (id, finding) in findings {
-            self.found(Kind::Stalled(finding.kind), id, format!("{}: {}", finding.kind.word(), finding.detail), None);
+        for stall in findings {
+            let Finding { kind, detail, .. } = &stall.it;
+            self.found(
+                Kind::Stalled(*kind),
+                stall.label(&stall.it.id),
+                format!("{}: {detail}", kind.word()),
+                stall.fix(),
+            );
         }
         Ok(())
     }
@@ -128,6 +144,24 @@ impl<'a> Survey<'a> {
             let checked = if job.keep_alive { self.keep_alive(&job) } else { self.last_run(job.name()) };
             self.gaps.keep(checked);
         }
+        Ok(())
+    }
+
+    /// Nothing says what is expected of these, so their troubles are said and are not findings.
+    fn unconfigured(&mut self) -> Reading<()> {
+        let is_configured =
+            |name: &JobName| self.cx.config().is_ok_and(|it| it.jobs.iter().any(|job| job.name == name.as_str()));
+        let is_running = |name: &JobName| self.body.jobs.iter().any(|job| job.name == *name);
+        let mut runs = self.harmless.keep(self.dir.runs_since(FORGOTTEN)).unwrap_or_default();
+        runs.retain(|run| run.has_failed() && !is_configured(&run.name) && !is_running(&run.name));
+        let failed =
+            words::list(runs.iter().map(|run| format!("{} ({}, {})", run.name, run.outcome(), ago(run.ended))));
+        self.notes.extend((!failed.is_empty()).then(|| format!("last run FAILED: {failed}")));
+
+        let probed = self.dir.notes::<Unready>().keys()?;
+        let unready = probed.iter().filter_map(|key| JobName::from_file_name(key).ok());
+        let unready = words::list(unready.filter(|name| is_running(name) && !is_configured(name)));
+        self.notes.extend((!unready.is_empty()).then(|| format!("NOT READY when last probed: {unready}")));
         Ok(())
     }
 
@@ -150,15 +184,12 @@ impl<'a> Survey<'a> {
             Liveness::Waiting => {
                 self.found(Kind::Down, name, "down: waiting to start", format!("fleet log --job {}", name.quoted()))
             }
-            Liveness::Dead | Liveness::Remains(_) => match self.dir.held(name)? {
-                Some(held) => self.found(
-                    Kind::Down,
-                    name,
-                    format!("down: {}", held.why),
-                    format!("fleet reset {}", name.quoted()),
-                ),
-                None => self.found(Kind::Down, name, "down", format!("fleet ensure {}", name.quoted())),
-            },
+            Liveness::Dead | Liveness::Remains(_) => {
+                match job.run.plan().map_or(Ok(None), |plan| ensure::hold_on(&plan, self.dir))? {
+                    Some(held) => self.found(Kind::Down, name, format!("down: {held}"), held.fix.clone()),
+                    None => self.found(Kind::Down, name, "down", format!("fleet ensure {}", name.quoted())),
+                }
+            }
         }
         Ok(())
     }
@@ -171,7 +202,7 @@ impl<'a> Survey<'a> {
             (last, Some(start)) if !is_running && last.as_ref().is_none_or(|run| run.ended < start.at) => {
                 self.found(Kind::Failed, name, format!("did not start, {}", ago(start.at)), see);
             }
-            (Some(run), _) if run.exit_code != Some(0) && run.ending != Ending::Stop => {
+            (Some(run), _) if run.has_failed() => {
                 self.found(Kind::Failed, name, format!("last run {}, {}", run.outcome(), ago(run.ended)), see);
             }
             _ => {}
@@ -184,6 +215,9 @@ impl<'a> Survey<'a> {
         for name in self.dir.fused_names()? {
             let barred = self.gaps.keep(self.dir.fuse(&name)).and_then(|it| fuse::bar(&it, it.rating?, now));
             if let Some(cause) = barred.filter(|it| it.bar == Bar::Blown).map(|it| it.explain(&name)) {
+                // Starting it would only be refused.
+                let is_down = |it: &&mut Concern| it.kind == Kind::Down && it.id == name.as_str();
+                self.body.findings.iter_mut().filter(is_down).for_each(|it| it.fix = None);
                 self.found(Kind::Fuse, name, &cause, cause.fix.clone());
             }
         }

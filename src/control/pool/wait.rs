@@ -101,7 +101,9 @@ pub fn acquire(
             };
             if patience.is_spent_by(waited) {
                 let after = if patience == Allowance::None { String::new() } else { format!(" after {waited}") };
-                return Err(Denial::NoSlot(no_slot(format!("no slot is free{after}"))));
+                return Err(Denial::NoSlot(
+                    no_slot(format!("no slot is free{after}")).fix("`fleet pool` shows who holds them"),
+                ));
             }
             if !place.queued {
                 // Whatever changed before the ticket could be seen was announced to nobody, so look again.
@@ -113,8 +115,9 @@ pub fn acquire(
             if (is_first || is_nudged && !around.is_empty()) && is_deadlocked(pool, &id)? {
                 let why = "deadlock: every holder is waiting for a helper that needs a slot".to_owned();
                 let fix = format!(
-                    "do this work in the parent, enlarge the pool, or `fleet pool set {} N --lend`",
-                    pool.name.quoted()
+                    "do this work in the parent, enlarge the pool, or `fleet pool set {} {} --lend`",
+                    pool.name.quoted(),
+                    terms.size
                 );
                 return Err(Denial::NoSlot(no_slot(why).fix(fix)));
             }

@@ -57,6 +57,7 @@ impl Supervisor<'_> {
             .extend(Some(totals.spend.spenders()).filter(|who| !who.is_empty()).map(|who| format!("; spent by {who}")));
         let run = Run {
             name: self.plan.name.clone(),
+            parent: record.parents.last().map(|id| id.name.clone()),
             started: record.started,
             ended: clock::wall(),
             ended_exactly: Stamp::now().ok(),
@@ -70,7 +71,7 @@ impl Supervisor<'_> {
 
         self.output.take().into_iter().for_each(output::Watch::drain);
         self.owned.cgroup().inspect(|cgroup| cgroup.remove());
-        let (journal, ok) = (&self.voice.journal, code == 0 || ending == Ending::Stop);
+        let (journal, ok) = (&self.voice.journal, !run.has_failed());
         journal.write(&Entry {
             run: Some(run.clone()),
             ..journal.entry("end", ok.into(), Some(&run.name), summary.clone())

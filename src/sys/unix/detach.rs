@@ -11,7 +11,8 @@ const OWN_DESCRIPTORS: &str = if cfg!(target_os = "linux") { "/proc/self/fd" } e
 
 /// Says whether this is the child, which goes on to allocate.
 pub fn fork() -> io::Result<bool> {
-    // SAFETY: any other thread is finished or stuck in a system call, so none holds a lock.
+    let _unshared = io::stderr().lock();
+    // SAFETY: any other thread is finished, or waiting in a system call or for standard error, so none holds a lock.
     match unsafe { libc::fork() } {
         -1 => Err(io::Error::last_os_error()),
         pid => Ok(pid == 0),

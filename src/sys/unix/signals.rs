@@ -38,6 +38,16 @@ fn set_of(signals: impl IntoIterator<Item = Signal>) -> libc::sigset_t {
     }
 }
 
+/// Keeps every signal from the calling thread.
+pub fn block_all() {
+    // SAFETY: the set is initialised by `sigfillset` before its use.
+    unsafe {
+        let mut all = mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &all, ptr::null_mut());
+    }
+}
+
 fn are_caught() -> bool {
     Platform::get() != Platform::Linux
 }

@@ -58,3 +58,5 @@ pub fn suffer(_: Signal) {}
 pub(in crate::sys) fn send(_: Pid, _: Signal) -> Result<(), Unread> {
     Err(Unread::NoSignals)
 }
+
+pub fn block_all() {}
