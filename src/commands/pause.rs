@@ -109,11 +109,13 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     };
     let mut press = button.pause(&wanted);
     // A drill that was already lifting its own pause may take this one with it.
-    if args.job.is_none() && (dir.is_drill_lifting() || press.unwritten.is_none() && switch.read() == Ok(None)) {
+    let is_lifting = if args.job.is_none() { dir.is_drill_lifting() } else { Ok(false) };
+    if is_lifting == Ok(true) || args.job.is_none() && press.unwritten.is_none() && switch.read() == Ok(None) {
         dir.await_drill();
         press = button.pause(&wanted);
     }
     let mut gaps: Vec<Blind> = dir.pause_file().err().filter(|_| args.job.is_none()).into_iter().collect();
+    gaps.extend(is_lifting.err());
     let pause = gaps.keep(switch.read());
     let jobs = gaps.keep(settle::settle(dir, args.job.as_ref())).unwrap_or_default();
     let twin = (dir.origin() == Origin::Default).then(|| no_twin(dir).err()).flatten();

@@ -91,7 +91,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     control::stand_clear(cx.enclosing().ok().flatten());
 
     let button = Button { dir, job: only, fallback: args.fallback.as_deref(), cx };
-    let (switch, is_for_a_drill) = (button.switch(), only.is_none() && dir.is_drill_lifting());
+    let (switch, is_for_a_drill) = (button.switch(), only.is_none() && dir.is_drill_lifting() == Ok(true));
     let was_set = switch.paths().any(|path| path.symlink_metadata().is_ok());
     let press = button.resume();
     let (mut causes, mut gaps) = (Vec::new(), Vec::new());

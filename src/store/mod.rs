@@ -21,6 +21,7 @@ mod record;
 mod registry;
 mod runs;
 mod sightings;
+mod stage;
 mod switch;
 
 pub use books::{Books, Declaration, Declared};

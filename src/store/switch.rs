@@ -9,10 +9,14 @@ use std::time::UNIX_EPOCH;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::stage::Stage;
 use super::{Drilled, Note, Pause, StateDir, file, key_for};
 use crate::model::{Blind, JobName, Reading};
 use crate::sys::clock;
 use crate::sys::files;
+
+/// How often a write is tried while other callers keep getting in first.
+const ROUNDS: usize = 20;
 
 #[derive(Serialize, Deserialize)]
 struct Past {
@@ -186,31 +190,16 @@ impl Switch {
 
     fn set_at(&self, path: &Path, wanted: &Pause) -> Result<(), Unwritten> {
         // Reading again after each write catches another caller's write landing on top of it.
-        for round in 0..5 {
+        for round in 0..ROUNDS {
+            Stage::revoke_all(path);
             let before = written(path).map_err(Unwritten::Failed)?;
-            let current = before.clone().filter(|pause| !pause.has_expired());
-            let merged = match current.clone() {
-                Some(_) if wanted.is_a_drill() => break,
-                Some(real) if !real.is_a_drill() => {
-                    let drill = (round == 0 && self.dir.is_drilling()).then_some(Drilled::Overtaken);
-                    real.merge(Pause { drill, ..wanted.clone() })
-                }
-                _ => wanted.clone(),
-            };
-            if current.as_ref() == Some(&merged) {
-                break;
-            }
+            let Some(merged) = self.merge(before.clone(), wanted, round == 0) else { break };
             self.make_room(path)?;
-            let written = file::publish(path, &merged, |scratch| {
-                file::options()
-                    .write(true)
-                    .open(scratch)?
-                    .set_modified(UNIX_EPOCH + merged.since.as_duration().unsigned_abs())?;
-                if before.is_some() { fs::rename(scratch, path) } else { file::rename_new(scratch, path) }
-            });
-            match written {
+            match Self::exchange(path, before, &merged) {
                 Ok(()) => {}
+                // Another caller got in first.
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                Err(error) if error.kind() == ErrorKind::NotFound && round + 1 < ROUNDS => {}
                 Err(error) => {
                     // A full disk may still have room for an empty file, and that is a pause too.
                     _ = file::options().write(true).create_new(true).open(path);
@@ -219,6 +208,35 @@ impl Switch {
             }
         }
         Ok(())
+    }
+
+    /// What a file that says `before` has to say instead, if anything.
+    fn merge(&self, before: Option<Pause>, wanted: &Pause, is_first_try: bool) -> Option<Pause> {
+        let current = before.filter(|pause| !pause.has_expired());
+        let merged = match current.clone() {
+            Some(_) if wanted.is_a_drill() => return None,
+            Some(real) if !is_first_try && !real.is_a_drill() && real.covers(wanted) => return None,
+            Some(real) if !real.is_a_drill() => {
+                let drill = (self.dir.is_drilling() != Ok(false)).then_some(Drilled::Overtaken);
+                real.merge(Pause { drill, ..wanted.clone() })
+            }
+            _ => wanted.clone(),
+        };
+        Some(merged).filter(|merged| current.as_ref() != Some(merged))
+    }
+
+    /// Puts `next` at `path`, provided that the file there still says `before`.
+    fn exchange(path: &Path, before: Option<Pause>, next: &Pause) -> io::Result<()> {
+        let stage = Stage::beside(path)?;
+        let staged = stage.place();
+        file::create(&staged, next)?;
+        let dated = UNIX_EPOCH + next.since.as_duration().unsigned_abs();
+        file::options().write(true).open(&staged)?.set_modified(dated)?;
+        match before {
+            None => file::rename_new(&staged, path),
+            Some(_) if written(path) == Ok(before) => fs::rename(&staged, path),
+            Some(_) => Err(ErrorKind::AlreadyExists.into()),
+        }
     }
 
     fn note_prefix(&self) -> String {
@@ -254,17 +272,21 @@ impl Switch {
 
     /// Removes a pause that has run out, for programs that only look for the file. Says whether it did.
     pub fn clear_if_expired(&self) -> bool {
-        let expired = |path: &Path| matches!(written(path), Ok(Some(pause)) if pause.has_expired());
+        self.clear_if(Pause::has_expired)
+    }
+
+    /// Removes a pause of one kind, and never another that is made meanwhile. Says whether it did.
+    pub fn clear_if(&self, is_meant: fn(&Pause) -> bool) -> bool {
+        let holds_it = |path: &Path| matches!(written(path), Ok(Some(pause)) if is_meant(&pause));
         let clear = |path: &&Path| {
-            let aside = file::scratch(path);
-            if !expired(path) || fs::rename(path, &aside).is_err() {
+            let Some(stage) = holds_it(path).then(|| Stage::beside(path).ok()).flatten() else { return false };
+            let aside = stage.place();
+            if !holds_it(path) || fs::rename(path, &aside).is_err() {
                 return false;
             }
             written(&aside).iter().flatten().for_each(|pause| self.remember(pause));
-            // What was moved may be a new pause, made since the first look.
-            let cleared = expired(&aside);
-            _ = if cleared { fs::remove_file(&aside) } else { fs::rename(&aside, path) };
-            cleared
+            // A `touch` revokes nothing, so what was moved may be a new pause after all.
+            holds_it(&aside) || file::rename_new(&aside, path).is_err()
         };
         self.is_in_place().is_ok() && self.paths().filter(clear).count() > 0
     }

@@ -151,8 +151,12 @@ fn drill(args: &Args, dir: &StateDir, findings: &mut Findings, body: &mut Body, 
     };
     is_open()?;
     control::stand_clear(cx.enclosing().ok().flatten());
-    let mut canary = switch.try_out().ok().and_then(|()| Canary::start(dir, cx));
+    let is_direct = switch.try_out().is_ok();
+    let mut canary = is_direct.then(|| Canary::start(dir, cx)).flatten();
     let marks = dir.begin_drill()?;
+    if !is_direct {
+        marks.go_indirect();
+    }
     is_open()?;
     // These now wait until everything has been put back.
     let interruptions = Inbox::open(&[], &[Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT, Signal::TSTP]);
@@ -187,8 +191,20 @@ fn drill(args: &Args, dir: &StateDir, findings: &mut Findings, body: &mut Body, 
         findings.gaps.push(Blind::new("the drill", "it was interrupted"));
     }
 
-    marks.begin_lifting();
-    if !is_own(&pressed) || switch.imprint() != imprint {
+    if press.route() == Route::Direct && switch.clear_if(Pause::is_a_drill) {
+        body.paused_seconds = Some(clock::now() - began);
+        findings.see_thaw(dir, canary);
+        return Ok(());
+    }
+    // A new file may be given the old one's number, and the same date.
+    let is_rewritten = || switch.read().is_ok_and(|now| now.is_some_and(|now| now != pressed));
+    let is_moved = || !is_own(&pressed) || switch.imprint() != imprint || is_rewritten();
+    // A real pause has to wait for this way of lifting, so the mark is made only where that is needed.
+    let was_moved = is_moved();
+    if !was_moved {
+        marks.begin_lifting();
+    }
+    if was_moved || is_moved() {
         leave_to_another(dir, findings);
         return Ok(());
     }
@@ -214,15 +230,15 @@ fn lift(button: &Button, marks: &DrillMarks, canary: Option<Canary>, findings: &
         Some(lifted)
     };
     let (release, lifted) = std::thread::scope(|scope| {
-        let (watcher, release) = (scope.spawn(see_it_out), button.resume());
+        let (watcher, release) = (std::thread::Builder::new().spawn_scoped(scope, see_it_out), button.resume());
         has_returned.store(true, Ordering::Release);
-        (release, watcher.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        (release, watcher.ok().and_then(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
     });
     match (lifted, &release.unwritten) {
-        (None, Some(_)) => {
+        (None, Some(_)) if switch.read() != Ok(None) => {
             findings.fail("the fleet is STILL PAUSED: it cannot be resumed from here", release.failure(&switch));
         }
-        (None, None) => findings.see_thaw(dir, None),
+        (None, _) => findings.see_thaw(dir, None),
         (Some(_), Some(_)) => {
             let is_this_one = |result: DrillResult| result.ok == findings.answer() && result.time >= asked;
             let is_recorded = || dir.last_drill().is_ok_and(|last| last.is_some_and(is_this_one));

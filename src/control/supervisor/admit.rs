@@ -77,7 +77,7 @@ pub(super) fn admit(
         }
     }
     match check(dir, &registration.job, around, voice) {
-        Err(Refusal::Paused(pause)) if pause.is_a_drill() || dir.is_drilling() => {
+        Err(Refusal::Paused(pause)) if pause.is_a_drill() || dir.is_drilling() == Ok(true) => {
             registration.await_slot()?;
             dir.await_drill();
         }
