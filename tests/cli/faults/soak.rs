@@ -56,8 +56,10 @@ impl<'a> Soak<'a> {
     }
 
     fn churn(&mut self) {
+        let title = |pid| self.w.read(format!("/proc/{pid}/cmdline"));
+        let running: String = pids_running("brief").into_iter().map(title).collect();
         for n in 0..self.steady.len() {
-            if pids_running(&format!("brief{n} ")).is_empty() {
+            if !running.contains(&format!("brief{n}\0")) {
                 let life = self.pace.as_secs_f32() * self.dice.u8(5..40) as f32;
                 let command = format!("bash -c 'exec -a brief{n} sleep {life}'");
                 self.act(&format!("fleet run --detach --single --pool all --name brief{n} -- {command}"));
@@ -121,9 +123,10 @@ fn soak(w: &World, jobs: usize, length: Duration, pace: Duration) {
     };
     let prints: Vec<Footprint> = (1..=SPELLS).map(&mut spell).collect();
     let (early, late) = (prints[WARM_UP - 1], prints[prints.len() - 1]);
+    let heaps: Vec<u64> = prints.iter().map(|it| it.heap_kib).collect();
     let entries = w.journal().lines().count() as u64;
     measured(&format!(
-        "{}: {} actions, {entries} journal entries, from {early:?} to {late:?}",
+        "{}: {} actions, {entries} journal entries, from {early:?} to {late:?}; heap {heaps:?}",
         w.ownership(),
         soak.actions
     ));

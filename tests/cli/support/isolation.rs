@@ -52,12 +52,12 @@ pub fn skip(why: &str) {
     say(&format!("{SKIPPED} {test}: {why}"));
 }
 
-/// Not `eprintln!`, which the harness hides for a test that passes.
 /// Reports a figure from inside the namespace.
 pub fn measured(what: &str) {
     say(&format!("\n{MEASURED} {what}"));
 }
 
+/// Not `eprintln!`, which the harness hides for a test that passes.
 fn say(line: &str) {
     std::io::stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
 }
@@ -139,9 +139,13 @@ fn run_inside(user: User, cgroups: Cgroups) {
 struct Cgroup(PathBuf);
 
 pub(super) fn own_cgroup() -> Option<PathBuf> {
+    cgroup_of(std::process::id().into())
+}
+
+pub fn cgroup_of(pid: u64) -> Option<PathBuf> {
     let mounts = fs::read_to_string("/proc/self/mountinfo").ok()?;
     let mount = mounts.lines().find(|line| line.contains(" - cgroup2 "))?.split(' ').nth(4)?;
-    let own = fs::read_to_string("/proc/self/cgroup").ok()?;
+    let own = fs::read_to_string(format!("/proc/{pid}/cgroup")).ok()?;
     Some(Path::new(mount).join(own.lines().find_map(|line| line.strip_prefix("0::/"))?))
 }
 

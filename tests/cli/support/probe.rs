@@ -8,11 +8,22 @@ use serde_json::Value;
 
 /// Polls until `condition` holds. The deadline is only there to turn a hang into a failure.
 #[track_caller]
-pub fn until(what: &str, mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(40);
+pub fn until(what: &str, condition: impl FnMut() -> bool) {
+    poll(what, Duration::from_millis(20), condition);
+}
+
+/// The same, for what is cheap to ask and is asked thousands of times.
+#[track_caller]
+pub fn soon(what: &str, condition: impl FnMut() -> bool) {
+    poll(what, Duration::from_millis(1), condition);
+}
+
+#[track_caller]
+fn poll(what: &str, first_gap: Duration, mut condition: impl FnMut() -> bool) {
+    let began = Instant::now();
     while !condition() {
-        assert!(Instant::now() < deadline, "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(20));
+        assert!(began.elapsed() < Duration::from_secs(40), "gave up waiting until {what}");
+        std::thread::sleep((began.elapsed() / 8).clamp(first_gap, Duration::from_millis(20)));
     }
 }
 
@@ -47,6 +58,11 @@ pub fn signal(pid: u64, name: &str) {
     ];
     let (_, signal) = signals.into_iter().find(|(known, _)| *known == name).unwrap();
     rustix::process::kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+}
+
+/// Signals a process that may have ended.
+pub fn nudge(pid: u64, signal: Signal) {
+    _ = rustix::process::kill_process(Pid::from_raw(pid as i32).unwrap(), signal);
 }
 
 /// One key of every object in an array.
