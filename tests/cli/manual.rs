@@ -150,7 +150,8 @@ fn every_json_key_is_in_the_manual() {
         let manual: String = pages().into_iter().map(|(_, page)| page).collect();
         let mut missing = BTreeSet::new();
         for line in TOUR.split("; ") {
-            let report = w.json(line, 0);
+            // The agent may not have begun its log yet.
+            let report = if line == "budget" { w.eventually(line, 0) } else { w.json(line, 0) };
             let is_missing =
                 |key: &&String| !manual.contains(&format!("`{key}`")) && !manual.contains(&format!("\"{key}\":"));
             missing.extend(keys_of(&report).into_iter().filter(is_missing).map(|key| format!("{line}: {key}")));

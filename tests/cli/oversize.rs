@@ -115,7 +115,7 @@ fn a_command_line_of_any_shape_is_listed() {
     let (w, table) = World::fake();
     for (pid, part) in (2..).zip(["a:", "http://", "-a ", "token='", "-", "a=\\\"", "--type=a "]) {
         table.add(pid, 1, "x");
-        table.write(&format!("{pid}/cmdline"), &format!("python3\0{}\0", part.repeat(500_000 / part.len())));
+        table.write(&format!("{pid}/cmdline"), &format!("python3\0x.py\0{}\0", part.repeat(500_000 / part.len())));
     }
     assert_eq!(capped(&w, "true", "(fleet ps && fleet mem && fleet ps python --why) >listing").0, 0);
 }
