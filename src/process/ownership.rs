@@ -183,7 +183,10 @@ impl Ownership {
                 }
                 Ok(stat) => stat,
                 Err(unread) => {
-                    unread_members.extend(self.known.iter().filter(|id| id.pid == pid && unread != Unread::Gone));
+                    // It may be out of reach of any other evidence by the next census.
+                    if let (Candidate::Known(id), true) = (candidate, unread != Unread::Gone) {
+                        unread_members.push(id);
+                    }
                     census.gaps.extend(unread.gap(pid));
                     continue;
                 }
@@ -199,6 +202,7 @@ impl Ownership {
             next = Some(stat).filter(Stat::is_alive);
         }
 
+        unread_members.retain(|id| !visited.contains_key(&id.pid));
         self.known = census.members.iter().map(|member| member.stat.id).chain(unread_members).collect();
         self.cpu_seen = Bounds::counted(cpu.max(self.cpu_seen.low), cpu_complete);
         census.cpu = Bounds::counted(self.cpu_seen.low, cpu_complete && census.gaps.is_empty());
