@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Blind, Gaps, JobName, Moment, Quantity, Reading, Span, Timeline};
 use crate::store::{Note, StateDir};
 use crate::sys::clock;
-use crate::sys::procfs::Procfs;
+use crate::sys::table::ProcessTable;
 
 /// How far ahead of this machine's clock another's may be.
 const SKEW: Span = Span::secs(60);
@@ -68,8 +68,8 @@ impl Calendar {
         let mut calendar = Self::at(Timestamp::now());
         let Some(dir) = gaps.keep(dir.as_ref().map_err(Clone::clone)) else { return calendar };
         calendar.pauses = gaps.keep(dir.switch(None).past()).unwrap_or_default();
-        if let Ok(procfs) = Procfs::get() {
-            let clocks = Clocks { boot: procfs.realm().boot, wall: calendar.now, monotonic: clock::now() };
+        if let Ok(table) = ProcessTable::get() {
+            let clocks = Clocks { boot: table.realm().boot, wall: calendar.now, monotonic: clock::now() };
             let notes = dir.notes::<LastCheck>();
             // Losing this note can only make more time count, which is the safe direction.
             if let Ok(Some(last)) = notes.get("last") {

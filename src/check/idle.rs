@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Quantity, Reading, Span};
 use crate::store::{Note, Stamp, StateDir, key_for};
-use crate::sys::procfs::Procfs;
+use crate::sys::table::ProcessTable;
 use crate::sys::terminal;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ fn cpu_quiet(last: Look, at: Stamp, busy: Span, window: Span) -> Span {
 /// Counting from `from` at the earliest.
 pub fn quiet_for(dir: &StateDir, from: Timestamp, window: Span) -> Reading<Span> {
     let (notes, key) = (dir.notes::<Look>(), key_for(&window.to_string()));
-    let (at, busy) = (Stamp::now()?, Procfs::get()?.busy_time()?);
+    let (at, busy) = (Stamp::now()?, ProcessTable::get()?.busy_time()?);
     let quiet = notes.get(&key)?.map_or(Span::ZERO, |last| cpu_quiet(last, at, busy, window));
     notes.set(&key, &Look { at, busy, quiet })?;
     let disturbed = terminal::last_input()?.map_or(from, |input| input.max(from));

@@ -6,7 +6,7 @@ use crate::model::{Answer, Blind, Bounds, Bytes, Gaps, Limit, Moment, Positive, 
 use crate::process::{Footprint, Precision, Unit};
 use crate::store::{Note, StateDir};
 use crate::sys::clock;
-use crate::sys::procfs::{Procfs, Unread};
+use crate::sys::table::{ProcessTable, Unread};
 
 /// When a unit was first seen over a limit, if it has not been seen under it since.
 #[derive(Serialize, Deserialize)]
@@ -84,10 +84,10 @@ impl Question<'_> {
         if let Some(Over { since }) = notes.get(key)? {
             return Ok(since);
         }
-        let procfs = Procfs::get()?;
+        let table = ProcessTable::get()?;
         let has_ended = |id: ProcessId| {
-            id.realm.boot != procfs.realm().boot
-                || id.realm == procfs.realm() && procfs.recheck(id).err() == Some(Unread::Gone)
+            id.realm.boot != table.realm().boot
+                || id.realm == table.realm() && table.recheck(id).err() == Some(Unread::Gone)
         };
         let anchor = |key: &str| key.split('@').next()?.parse().ok();
         let lost: Vec<ProcessId> =

@@ -13,8 +13,9 @@ use crate::model::{Answer, Blind, Reading, Report, Verdict, words};
 use crate::output::{self, Column, Gauge, Metric, Table};
 use crate::store::{StateDir, Unwritten};
 use crate::sys::cgroup::Cgroup;
-use crate::sys::pidfd::Pidfd;
-use crate::sys::procfs::Procfs;
+use crate::sys::handle::Handle;
+use crate::sys::platform::Platform;
+use crate::sys::table::ProcessTable;
 use crate::sys::{self, machine};
 
 const HELP: &str = "\
@@ -71,8 +72,8 @@ pub fn run(_: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         checks.push(Check::new("twins", twins(dir)).or_fix("see the `/proc` check"));
     }
     checks.push(Check::new("/proc", visibility()).or_fix("mount -t proc proc /proc"));
-    if let Some(procfs) = Procfs::get().ok().filter(|procfs| procfs.is_own()) {
-        checks.extend(kernel(procfs));
+    if let Some(table) = ProcessTable::get().ok().filter(|table| table.is_own()) {
+        checks.extend(kernel(table));
     }
 
     let failed = || checks.iter().filter(|it| it.ok != Answer::Yes);
@@ -115,7 +116,7 @@ fn jobs(dir: &StateDir) -> Reading<String> {
     }
     dir.lists_only_jobs()?;
     dir.fused_names()?.iter().try_for_each(|name| dir.fuse(name).map(drop))?;
-    let realm = Procfs::get().map(Procfs::realm).ok();
+    let realm = ProcessTable::get().map(ProcessTable::realm).ok();
     let remote = jobs.iter().filter(|job| !job.is_lost() && Some(job.id.supervisor.realm) != realm).count();
     let mut detail = format!("{} on record", jobs.len());
     detail.extend(
@@ -150,18 +151,29 @@ fn twins(dir: &StateDir) -> Reading<String> {
 }
 
 fn visibility() -> Reading<String> {
-    let procfs = Procfs::get()?;
-    procfs.shows_everyone()?;
-    let limit =
-        if machine::own_uid() == crate::model::Uid::ROOT { "" } else { "; other users' memory is only a bound" };
-    Ok(format!("shows {} in this PID namespace{limit}", words::count(procfs.pids()?.len(), "process")))
+    let table = ProcessTable::get()?;
+    table.shows_everyone()?;
+    let limit = if machine::own_uid() == crate::model::Uid::ROOT {
+        ""
+    } else {
+        if Platform::get() == Platform::Linux {
+            "; other users' memory is only a bound"
+        } else {
+            "; other users' arguments and memory are hidden"
+        }
+    };
+    let place = if Platform::get() == Platform::Linux { "in this PID namespace" } else { "through sysinfo" };
+    Ok(format!("shows {} {place}{limit}", words::count(table.pids()?.len(), "process")))
 }
 
-fn kernel(procfs: &Procfs) -> [Check; 3] {
-    let me = procfs.stat(sys::own_pid());
-    let pidfd = me.and_then(|me| Pidfd::open(procfs, me.id)).map_err(|unread| unread.of("a pidfd"));
-    let shares = procfs.shares(sys::own_pid()).map_err(|unread| unread.of("proportional memory"));
-    let ownership = match me.is_ok_and(|me| Cgroup::is_possible(procfs, me.id)) {
+fn kernel(table: &ProcessTable) -> [Check; 3] {
+    if Platform::get() != Platform::Linux {
+        return abilities(table);
+    }
+    let me = table.stat(sys::own_pid());
+    let pidfd = me.and_then(|me| Handle::open(table, me.id)).map_err(|unread| unread.of("a pidfd"));
+    let shares = table.shares(sys::own_pid()).map_err(|unread| unread.of("proportional memory"));
+    let ownership = match me.is_ok_and(|me| Cgroup::is_possible(table, me.id)) {
         _ if std::env::var("FLEET_CGROUP").is_ok_and(|it| it.trim() == "off") => "subreaper, as FLEET_CGROUP asks",
         true => "cgroup v2, with its freezer",
         false => "subreaper and signals, since no cgroup is writable here",
@@ -171,6 +183,20 @@ fn kernel(procfs: &Procfs) -> [Check; 3] {
         Check::new("signals", pidfd.map(|_| "by pidfd".to_owned())).or_fix(upgrade),
         Check::new("memory", shares.map(|_| "by proportional share".to_owned())).or_fix(upgrade),
         Check::new("ownership", Ok(ownership.to_owned())),
+    ]
+}
+
+/// The same checks, of a system that is not Linux. What it never can do is no fault.
+fn abilities(table: &ProcessTable) -> [Check; 3] {
+    let signals = match Platform::get().has_signals() {
+        true => "by pid, just after checking when the process began",
+        false => "none, so nothing can be frozen or stopped",
+    };
+    let memory = table.shares(sys::own_pid()).map_err(|unread| unread.of("fleet's own memory"));
+    [
+        Check::new("signals", Ok(signals.to_owned())),
+        Check::new("memory", memory.map(|_| "by each process's private memory".to_owned())).or_fix("leave the sandbox"),
+        Check::new("ownership", Ok("tracking, which may miss an orphan that hides its marker".to_owned())),
     ]
 }
 

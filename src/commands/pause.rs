@@ -12,7 +12,7 @@ use crate::model::{Blind, Gaps, JobName, Limit, Pid, Report, Span, Usage, Verdic
 use crate::output::{self, Table, mask};
 use crate::process::{Purpose, Selection, Selector};
 use crate::store::{Mode, Origin, Pause, Route, StateDir};
-use crate::sys::procfs::Procfs;
+use crate::sys::table::ProcessTable;
 use crate::sys::{clock, detach, machine};
 
 const HELP: &str = "\
@@ -191,7 +191,7 @@ fn outsiders(dir: &StateDir, freeze: bool, causes: &mut Vec<Blind>, gaps: &mut V
     selection.hits.retain(|hit| !in_jobs.contains_key(&hit.process.stat.id.pid));
     gaps.append(&mut selection.gaps);
 
-    let lineage = gaps.keep(Procfs::get().and_then(Procfs::lineage));
+    let lineage = gaps.keep(ProcessTable::get().and_then(ProcessTable::lineage));
     let mut spared: Vec<_> = lineage.iter().flatten().map(|ancestor| ancestor.id).collect();
     spared.extend(dir.job_ids().into_iter().flatten().map(|id| id.supervisor));
     let name_of = |pid: Pid| selection.hits.iter().find(|hit| hit.process.stat.id.pid == pid).map(|hit| &hit.process);

@@ -10,7 +10,7 @@ use super::shared::{RunState, SelectorArgs, cell, method_notes};
 use crate::model::{Blind, Bytes, JobName, Method, Pid, Report, Span, Verdict, words};
 use crate::output::{self, Column, Gauge, Metric, Raw, Table};
 use crate::process::{Hit, Kind, Process, Purpose, Reason, Selection, Selector, describe};
-use crate::sys::procfs::State;
+use crate::sys::table::State;
 use crate::sys::{clock, machine};
 
 const HELP: &str = "\

@@ -8,7 +8,7 @@ use crate::model::{Blind, JobName, Reading, Report, Verdict, words};
 use crate::output;
 use crate::process::SurveyedJob;
 use crate::store::{Ending, Event, StateDir};
-use crate::sys::procfs::Procfs;
+use crate::sys::table::ProcessTable;
 
 const HELP: &str = "\
 Examples:
@@ -71,7 +71,7 @@ fn clear(
         let (job, left) = (&mut surveyed.job, surveyed.census.members.len());
         let is_damaged = job.record.is_err() || job.history_gap.is_some();
         let is_supervised =
-            job.supervised == Ok(true) || Procfs::get()?.recheck(job.id.supervisor).is_ok_and(|it| it.is_alive());
+            job.supervised == Ok(true) || ProcessTable::get()?.recheck(job.id.supervisor).is_ok_and(|it| it.is_alive());
         if is_damaged && (is_supervised || left > 0) {
             let cause = Blind::new(format_args!("job {name}"), "its files are damaged, and it is still running");
             return Err(cause.fix(job.repair()));

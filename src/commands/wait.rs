@@ -8,8 +8,8 @@ use crate::model::{Blind, Limit, Moment, Pid, ProcessId, Report, Span, Usage, Ve
 use crate::output;
 use crate::process::{Purpose, Selection, Selector};
 use crate::sys::clock;
-use crate::sys::pidfd::Pidfd;
-use crate::sys::procfs::{Procfs, Unread};
+use crate::sys::handle::Handle;
+use crate::sys::table::{ProcessTable, Unread};
 
 const HELP: &str = "\
 Examples:
@@ -96,7 +96,8 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         }
         rest(&running, deadline.min(now + RESCAN), clock::poll_gap(now - began).min(Span::millis(20)));
         // A pid that has ended may be given to a stranger.
-        let is_alive = |id: &&ProcessId| Procfs::get().is_ok_and(|it| it.recheck(**id).err() != Some(Unread::Gone));
+        let is_alive =
+            |id: &&ProcessId| ProcessTable::get().is_ok_and(|it| it.recheck(**id).err() != Some(Unread::Gone));
         let alive: Vec<Pid> = running.iter().filter(is_alive).map(|id| id.pid).collect();
         selector.pids.retain(|pid| alive.contains(pid));
         selection = select(&selector, cx);
@@ -119,7 +120,7 @@ fn select(selector: &Selector, cx: &Context) -> Selection {
 /// Sleeps until all of `running` have ended or `until`, and at least for `least` if that is not known.
 fn rest(running: &[ProcessId], until: Moment, least: Span) {
     let await_end =
-        |id| Pidfd::open(Procfs::get().map_err(|_| Unread::Elsewhere)?, id)?.await_end(until - clock::now());
+        |id| Handle::open(ProcessTable::get().map_err(|_| Unread::Elsewhere)?, id)?.await_end(until - clock::now());
     let watched = running.iter().all(|&id| matches!(await_end(id), Ok(()) | Err(Unread::Gone)));
     if running.is_empty() || !watched {
         std::thread::sleep(least.min(until - clock::now()).0);

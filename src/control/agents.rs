@@ -7,7 +7,7 @@ use crate::model::{Blind, ProcessId, Reading, Span};
 use crate::process::{Ownership, Unit};
 use crate::store::{Note, StateDir};
 use crate::sys::clock;
-use crate::sys::procfs::Procfs;
+use crate::sys::table::ProcessTable;
 
 const PATIENCE: Span = Span::secs(2);
 /// How long a freeze is watched. A multiplexer continues a stopped pane at once.
@@ -85,7 +85,7 @@ pub fn thaw_all(dir: &StateDir) -> Reading<Vec<Reading<()>>> {
     for key in notes.keys()? {
         let Ok(root) = key.parse::<ProcessId>() else { continue };
         let what = format!("the agent with pid {}", root.pid);
-        let here = Procfs::get()?.realm();
+        let here = ProcessTable::get()?.realm();
         if root.realm.boot == here.boot && root.realm != here {
             outcomes.push(Err(
                 Blind::new(what, "it was frozen from another PID namespace").fix("run `fleet resume` there")

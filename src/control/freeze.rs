@@ -6,9 +6,9 @@ use std::collections::HashSet;
 use super::send;
 use crate::model::{Blind, Gaps, ProcessId};
 use crate::process::{Census, Member, Ownership};
-use crate::sys::procfs::{Procfs, State};
 use crate::sys::role::Role;
 use crate::sys::signals::Signal;
+use crate::sys::table::{ProcessTable, State};
 
 /// A freeze in progress. It advances in steps, so that one slow job holds up no other.
 #[derive(Default)]
@@ -39,7 +39,7 @@ impl Freezing {
         let census = owned.census();
         let is_moving = |Member { stat, in_cgroup }: &&Member| {
             let stopping =
-                || self.signalled.contains(&stat.id) && Procfs::get().is_ok_and(|it| it.is_about_to_stop(stat));
+                || self.signalled.contains(&stat.id) && ProcessTable::get().is_ok_and(|it| it.is_about_to_stop(stat));
             let may_be_let_go = stat.is_with_tracer() && !in_cgroup && !self.signalled.contains(&stat.id);
             (may_be_let_go || !matches!(stat.state, State::Stopped | State::Frozen))
                 && stat.role != Some(Role::Controller)

@@ -4,7 +4,7 @@ use crate::model::{Answer, JobName, Reading};
 use crate::process::{Accountant, SurveyedJob};
 use crate::store::{Ending, Entry, Event, Job, Journal, Record, Run, StateDir};
 use crate::sys::clock;
-use crate::sys::procfs::{Procfs, Unread};
+use crate::sys::table::{ProcessTable, Unread};
 
 /// Records what is known of a lost job's run, and takes it off the list.
 pub fn retire(dir: &StateDir, surveyed: &SurveyedJob, ending: Ending, journal: &Journal) -> Reading<()> {
@@ -51,14 +51,14 @@ pub fn retire_if_vacant(dir: &StateDir, job: Job, ending: Ending, journal: &Jour
 
 /// Clears the losses of a name that is running again. What they left running stays listed.
 pub(super) fn supersede(dir: &StateDir, name: &JobName, journal: &Journal) -> Reading<()> {
-    let procfs = Procfs::get()?;
-    let is_dead = |id| procfs.recheck(id).map_or_else(|unread| unread == Unread::Gone, |stat| !stat.is_alive());
+    let table = ProcessTable::get()?;
+    let is_dead = |id| table.recheck(id).map_or_else(|unread| unread == Unread::Gone, |stat| !stat.is_alive());
     let candidates = dir.job_ids()?.into_iter().filter(|id| id.name == *name && is_dead(id.supervisor));
     for mut job in candidates.filter_map(|id| dir.job(&id)).filter(Job::is_lost) {
         if !retire_if_vacant(dir, job.clone(), Ending::Loss, journal)? && !job.history.acknowledged {
             job.note(Event::Acknowledged)?;
         }
     }
-    dir.sweep(|id| id.realm.boot != procfs.realm().boot || id.realm == procfs.realm() && is_dead(id));
+    dir.sweep(|id| id.realm.boot != table.realm().boot || id.realm == table.realm() && is_dead(id));
     Ok(())
 }

@@ -248,5 +248,5 @@ impl Task {
 }
 
 fn has_frozen_cgroup(census: &Census) -> bool {
-    census.members.iter().any(|member| member.stat.state == crate::sys::procfs::State::Frozen)
+    census.members.iter().any(|member| member.stat.state == crate::sys::table::State::Frozen)
 }

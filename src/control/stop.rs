@@ -8,8 +8,8 @@ use crate::process::{Census, Ownership, Unit};
 use crate::store::{Driver, Ending, Event, Job, Journal, StateDir, StopRequest};
 use crate::sys::cgroup::Cgroup;
 use crate::sys::clock;
-use crate::sys::procfs::{Procfs, Stat};
 use crate::sys::signals::{self, Signal};
+use crate::sys::table::{ProcessTable, Stat};
 
 /// Asks a supervisor to stop its job, when the request cannot be written down.
 pub(super) const REQUEST: Signal = signals::SPARE;
@@ -178,7 +178,8 @@ impl Task {
         };
         let census = census.expect("every termination takes a step");
         gaps.extend(census.gaps);
-        let is_alive = |stat: &&Stat| Procfs::get().is_ok_and(|it| it.recheck(stat.id).is_ok_and(|now| now.is_alive()));
+        let is_alive =
+            |stat: &&Stat| ProcessTable::get().is_ok_and(|it| it.recheck(stat.id).is_ok_and(|now| now.is_alive()));
         gaps.extend(suspects.iter().filter(is_alive).map(|stat| {
             Blind::new(format_args!("pid {}", stat.id.pid), "it was orphaned in the same process group during the stop")
                 .fix(format!("if it is part of {}: fleet stop --pid {}", unit.name, stat.id.pid))

@@ -11,9 +11,9 @@ use crate::model::{Allowance, Blind, Method, Moment, Pid, ProcessId, Span};
 use crate::process::{Census, Member, Ownership};
 use crate::sys::cgroup::Cgroup;
 use crate::sys::clock;
-use crate::sys::procfs::{Procfs, Stat, State};
 use crate::sys::role::Role;
 use crate::sys::signals::Signal;
+use crate::sys::table::{ProcessTable, Stat, State};
 
 /// How long a signal is put off for the sake of a member that will not freeze.
 const GATHERING: Span = Span::millis(250);
@@ -52,6 +52,8 @@ pub struct Termination {
     groups: HashSet<Option<Pid>>,
     newest: Option<Pid>,
     newborn: Vec<Pid>,
+    /// Every pid at the last look, where the newest is not known.
+    listed: Option<Vec<Pid>>,
     /// The highest pid given out so far, and the members' pids that have come round again since.
     highest: Option<Pid>,
     reissued: HashSet<Pid>,
@@ -68,6 +70,7 @@ impl Termination {
     pub fn new(mut owned: Ownership, nested: Vec<Cgroup>, grace: Allowance<Span>) -> Self {
         let was_paused = grace != Allowance::None && let_out(&mut owned, &nested);
         let first = if grace == Allowance::None { Signal::KILL } else { Signal::TERM };
+        let newest = ProcessTable::get().ok().and_then(ProcessTable::last_pid);
         Self {
             owned,
             nested,
@@ -77,7 +80,8 @@ impl Termination {
             stage: Stage::Gathering(Freezing::default(), first),
             stage_began: clock::now(),
             groups: HashSet::new(),
-            newest: Procfs::get().ok().and_then(Procfs::last_pid),
+            newest,
+            listed: newest.is_none().then(|| ProcessTable::get().and_then(ProcessTable::pids).ok()).flatten(),
             newborn: Vec::new(),
             highest: None,
             reissued: HashSet::new(),
@@ -181,27 +185,30 @@ impl Termination {
     /// A census, after taking in any orphan that has slipped out of a tree with no subreaper over it.
     fn survey(&mut self) -> Census {
         let census = self.owned.census();
-        let (Method::Ancestry | Method::Marker, Some(cursor), Ok(procfs)) =
-            (census.method, &mut self.newest, Procfs::get())
+        let (Method::Ancestry | Method::Marker | Method::Tracking, Ok(table)) = (census.method, ProcessTable::get())
         else {
             return census;
         };
         let is_orphan = |stat: &Stat| {
             stat.parent
-                .is_none_or(|parent| parent == Pid::INIT || !procfs.stat(parent).is_ok_and(|it| it.group == stat.group))
+                .is_none_or(|parent| parent == Pid::INIT || !table.stat(parent).is_ok_and(|it| it.group == stat.group))
         };
         // Each pid is looked at twice, since it is given out a moment before its process can be seen.
-        self.highest = self.highest.max(Some(*cursor));
-        let mut born = procfs.born_since(cursor);
+        self.highest = self.highest.max(self.newest);
+        let mut born = match (&mut self.newest, &mut self.listed) {
+            (Some(cursor), _) => table.born_since(cursor),
+            (None, Some(listed)) => table.listed_since(listed).unwrap_or_default(),
+            (None, None) => return census,
+        };
         let had = self.found.iter().map(|member| member.pid);
         self.reissued.extend(had.filter(|&pid| Some(pid) <= self.highest && born.contains(&pid)));
         born.extend(std::mem::replace(&mut self.newborn, born.clone()));
         let mut members: HashMap<Pid, ProcessId> =
             census.members.iter().map(|it| (it.stat.id.pid, it.stat.id)).collect();
         let mut adopted = false;
-        for stat in born.into_iter().rev().filter_map(|pid| procfs.stat(pid).ok()).filter(Stat::is_alive) {
+        for stat in born.into_iter().rev().filter_map(|pid| table.stat(pid).ok()).filter(Stat::is_alive) {
             let is_child =
-                stat.parent.and_then(|parent| members.get(&parent)).is_some_and(|&it| procfs.recheck(it).is_ok());
+                stat.parent.and_then(|parent| members.get(&parent)).is_some_and(|&it| table.recheck(it).is_ok());
             if members.contains_key(&stat.id.pid)
                 || !(is_child || self.groups.contains(&stat.group) && is_orphan(&stat))
             {
@@ -224,11 +231,11 @@ impl Termination {
 /// Takes the members out of any frozen cgroup that holds more than them, where they could not act
 /// on a TERM. They leave it stopped. Says whether they were paused, by that means or by signals.
 fn let_out(owned: &mut Ownership, nested: &[Cgroup]) -> bool {
-    let (census, Ok(procfs)) = (owned.census(), Procfs::get()) else { return false };
+    let (census, Ok(table)) = (owned.census(), ProcessTable::get()) else { return false };
     let is_ours = |cgroup: &Cgroup| nested.iter().chain(owned.cgroup()).any(|own| own.contains(cgroup));
     let mut was_paused = freeze::is_at_rest(&census);
     for stat in census.members.iter().map(|member| member.stat).filter(|stat| stat.state != State::Running) {
-        if let Some(outer) = Cgroup::frozen_around(procfs, stat.id.pid).filter(|outer| !is_ours(outer)) {
+        if let Some(outer) = Cgroup::frozen_around(table, stat.id.pid).filter(|outer| !is_ours(outer)) {
             was_paused |= send(stat.id, Signal::STOP).and_then(|()| outer.let_out(stat.id.pid)).is_ok();
         }
     }

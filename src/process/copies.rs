@@ -5,7 +5,7 @@ use super::scan::Scan;
 use super::{Invocation, Kind, Program, Selector};
 use crate::model::{Blind, Gaps, Pid, Reading, Uid};
 use crate::sys::machine;
-use crate::sys::procfs::Procfs;
+use crate::sys::table::ProcessTable;
 
 #[derive(Clone)]
 pub struct Copies {
@@ -47,7 +47,7 @@ impl Form {
     }
 
     /// Nothing if the process is not a copy, and an error if it may be one.
-    fn judge(&self, procfs: &Procfs, pid: Pid, program: &Program) -> Option<Reading<()>> {
+    fn judge(&self, table: &ProcessTable, pid: Pid, program: &Program) -> Option<Reading<()>> {
         let doubt = || {
             let (name, kind) = self.namesake.as_ref()?;
             (program.is_called(name) && kind.is_none_or(|kind| kind == program.kind)).then(|| {
@@ -55,7 +55,7 @@ impl Form {
                 Err(Blind::new(format_args!("pid {pid}"), why).fix("say which program counts, with --program"))
             })
         };
-        let judgement = self.selector.reasons(procfs, pid, program).pop().map(|reason| reason.map(drop));
+        let judgement = self.selector.reasons(table, pid, program).pop().map(|reason| reason.map(drop));
         if program.hides_arguments() && self.arguments.is_some() {
             return judgement.map(|judgement| judgement.and(Err(hidden(format_args!("pid {pid}")))));
         }
@@ -96,13 +96,13 @@ impl Copies {
     }
 
     fn search(&self, gaps: &mut Vec<Blind>) -> Reading<Vec<Pid>> {
-        let (procfs, wanted) = (Procfs::get()?, self.clone());
-        let scan = Scan::all(procfs, move |pid, program: &Program| {
-            wanted.forms.iter().filter_map(|form| form.judge(procfs, pid, program)).max_by_key(Result::is_ok)
+        let (table, wanted) = (ProcessTable::get()?, self.clone());
+        let scan = Scan::all(table, move |pid, program: &Program| {
+            wanted.forms.iter().filter_map(|form| form.judge(table, pid, program)).max_by_key(Result::is_ok)
         })?;
         gaps.extend(scan.gaps);
         if self.user != Some(machine::own_uid()) {
-            gaps.keep(procfs.shows_everyone());
+            gaps.keep(table.shows_everyone());
         }
         let owned = scan.found.into_iter().filter(|(process, _)| self.user.is_none_or(|user| user == process.owner));
         Ok(owned.filter_map(|(process, reason)| gaps.keep(reason).map(|_| process.stat.id.pid)).collect())

@@ -10,7 +10,7 @@ use super::spelling::{ends_with, file_at, file_name, is_path, is_same, without_e
 use super::{Kind, Process, Program};
 use crate::model::{Blind, JobName, Pid, Reading, Uid};
 use crate::sys::machine;
-use crate::sys::procfs::{Procfs, Unread};
+use crate::sys::table::{ProcessTable, Unread};
 
 #[derive(Clone, Debug, Default)]
 pub struct Selector {
@@ -93,14 +93,14 @@ impl Selector {
     }
 
     /// Each way in which the process is chosen, or why that cannot be told.
-    pub(super) fn reasons(&self, procfs: &Procfs, pid: Pid, program: &Program) -> Vec<Reading<Reason>> {
-        let is_ruled_out = || self.user == Some(machine::own_uid()) && procfs.owner(pid).ok() != self.user;
+    pub(super) fn reasons(&self, table: &ProcessTable, pid: Pid, program: &Program) -> Vec<Reading<Reason>> {
+        let is_ruled_out = || self.user == Some(machine::own_uid()) && table.owner(pid).ok() != self.user;
         if program.hides_arguments() && is_ruled_out() {
             return Vec::new();
         }
         let unmatchable = self.pattern.as_ref().filter(|_| program.hides_arguments()).map(|_| Err(hidden("--match")));
         let named = self.names.iter().filter_map(|name| {
-            let part = is_named(procfs, pid, program, name).transpose()?;
+            let part = is_named(table, pid, program, name).transpose()?;
             Some(part.map(|part| Reason::Named { name: name.clone(), part }))
         });
         let unnamed = [
@@ -112,7 +112,7 @@ impl Selector {
     }
 
     /// Which of `--arg`, `--user` and `--cwd` rules a chosen process out, if any does.
-    pub(super) fn excludes(&self, procfs: &Procfs, process: &Process) -> Reading<Option<String>> {
+    pub(super) fn excludes(&self, table: &ProcessTable, process: &Process) -> Reading<Option<String>> {
         let pid = process.stat.id.pid;
         if self.user.is_some_and(|user| user != process.owner) {
             return Ok(Some("it is another user's".to_owned()));
@@ -123,7 +123,7 @@ impl Selector {
         if !self.arguments.iter().all(|wanted| process.program.has_argument(wanted)) {
             return Ok(Some("it lacks the argument given with --arg".to_owned()));
         }
-        match self.cwd.as_ref().map(|wanted| procfs.cwd(process.stat.voice).map(|cwd| (cwd == *wanted, cwd))) {
+        match self.cwd.as_ref().map(|wanted| table.cwd(process.stat.voice).map(|cwd| (cwd == *wanted, cwd))) {
             None | Some(Ok((true, _))) => Ok(None),
             Some(Ok((false, cwd))) => Ok(Some(format!("it works in {}", cwd.display()))),
             Some(Err(Unread::Gone)) => Ok(Some("it has ended".to_owned())),
@@ -170,9 +170,9 @@ fn may_hide(program: &Program, name: &str) -> bool {
         || is_unplaced && program.is_called(file_name(name))
 }
 
-fn is_named(procfs: &Procfs, pid: Pid, program: &Program, name: &str) -> Reading<Option<Part>> {
+fn is_named(table: &ProcessTable, pid: Pid, program: &Program, name: &str) -> Reading<Option<Part>> {
     let part = if is_path(name) {
-        is_at(procfs, pid, program, &file_at(name))?.then_some(Part::Path)
+        is_at(table, pid, program, &file_at(name))?.then_some(Part::Path)
     } else {
         part_called(program, name)
     };
@@ -182,7 +182,7 @@ fn is_named(procfs: &Procfs, pid: Pid, program: &Program, name: &str) -> Reading
         }
         Some(interpreter) if part.is_none() && program.kind == Kind::Retitled => {
             // Its script is no longer on show. If one of this name lies where it works, this may be it.
-            let cwd = match procfs.cwd(pid) {
+            let cwd = match table.cwd(pid) {
                 Err(Unread::Gone) => return Ok(None),
                 cwd => cwd.map_err(|unread| unread.of(format_args!("the working directory of pid {pid}")))?,
             };
@@ -229,7 +229,7 @@ fn part_called(program: &Program, name: &str) -> Option<Part> {
 
 /// Whether the process's script or executable is the file at `wanted`, however each side spells
 /// it. A path that names no file from here stands for any that ends the same way.
-fn is_at(procfs: &Procfs, pid: Pid, program: &Program, wanted: &Path) -> Reading<bool> {
+fn is_at(table: &ProcessTable, pid: Pid, program: &Program, wanted: &Path) -> Reading<bool> {
     let real = wanted.canonicalize().ok();
     let same_name = |path: &Path| {
         let mut names = [Some(wanted), real.as_deref()].into_iter().flatten().filter_map(Path::file_name);
@@ -241,7 +241,7 @@ fn is_at(procfs: &Procfs, pid: Pid, program: &Program, wanted: &Path) -> Reading
         if !same_name(path) && program.script() != Some(spelled) {
             continue;
         }
-        let whole = match procfs.cwd(pid) {
+        let whole = match table.cwd(pid) {
             _ if path.is_absolute() => path.to_owned(),
             // A bare command was found on PATH, and `exe` says where.
             _ if program.kind != Kind::Script && path.components().count() == 1 => continue,

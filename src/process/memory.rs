@@ -3,7 +3,7 @@
 use super::Census;
 use crate::model::{Answer, Blind, Bounds, Bytes, Limit, Quantity, Span};
 use crate::sys::bounded;
-use crate::sys::procfs::{Procfs, Shares, Stat, Unread};
+use crate::sys::table::{ProcessTable, Shares, Stat, Unread};
 
 /// Reading a process's shares takes seconds once it holds hundreds of gigabytes.
 const PATIENCE: Span = Span::secs(10);
@@ -25,8 +25,8 @@ pub struct Share {
 
 impl Share {
     /// From figures that are cheap to read, unless the process has ended.
-    fn at_most(procfs: &Procfs, stat: Stat) -> Option<Self> {
-        match procfs.memory_bound(stat.voice) {
+    fn at_most(table: &ProcessTable, stat: Stat) -> Option<Self> {
+        match table.memory_bound(stat.voice) {
             Err(Unread::Gone) => None,
             bound => Some(Self { stat, bytes: bound.map_or(Bounds::UNKNOWN, Bounds::at_most), detail: None }),
         }
@@ -47,13 +47,13 @@ impl Footprint {
 
     /// The exact reads of all are made together, since they need threads.
     pub fn measure_all(subjects: &[(&Census, Precision)]) -> Vec<Self> {
-        let procfs = match Procfs::get() {
-            Ok(procfs) => procfs,
+        let table = match ProcessTable::get() {
+            Ok(table) => table,
             Err(blind) => return subjects.iter().map(|(census, _)| Self::unread(census, &blind)).collect(),
         };
         let enough = |&(census, precision): &(&Census, Precision)| {
             let Precision::Against(limit) = precision else { return None };
-            let shares = census.members.iter().filter_map(|member| Share::at_most(procfs, member.stat));
+            let shares = census.members.iter().filter_map(|member| Share::at_most(table, member.stat));
             Some(Self::of(census, shares.collect(), Vec::new())).filter(|it| it.total.within(limit) == Answer::Yes)
         };
         let rough: Vec<Option<Self>> = subjects.iter().map(enough).collect();
@@ -62,9 +62,9 @@ impl Footprint {
         let stats: Vec<Stat> = unsettled.flat_map(|((census, _), _)| &census.members).map(|it| it.stat).collect();
         let threads =
             bounded::threads_for(stats.iter().filter_map(|stat| Some(stat.rss?.0 >> 20)).sum::<u64>() as usize, 16);
-        let mut results = bounded::map(stats, threads, PATIENCE, |stat| procfs.shares(stat.voice)).map(Vec::into_iter);
+        let mut results = bounded::map(stats, threads, PATIENCE, |stat| table.shares(stat.voice)).map(Vec::into_iter);
         let mut exact = |census| match &mut results {
-            Ok(results) => Self::exact(procfs, census, results.map(|result| result.unwrap_or(Err(Unread::Late)))),
+            Ok(results) => Self::exact(table, census, results.map(|result| result.unwrap_or(Err(Unread::Late)))),
             Err(blind) => Self::unread(census, blind),
         };
         subjects.iter().zip(rough).map(|((census, _), rough)| rough.unwrap_or_else(|| exact(census))).collect()
@@ -82,14 +82,14 @@ impl Footprint {
     }
 
     /// Takes one of `results` for each member.
-    fn exact(procfs: &Procfs, census: &Census, results: impl Iterator<Item = Result<Shares, Unread>>) -> Self {
+    fn exact(table: &ProcessTable, census: &Census, results: impl Iterator<Item = Result<Shares, Unread>>) -> Self {
         let (mut shares, mut gaps) = (Vec::new(), Vec::new());
         for (stat, result) in census.members.iter().map(|member| member.stat).zip(results) {
             match result {
                 Ok(detail) => shares.push(Share { stat, bytes: Bounds::exactly(detail.own), detail: Some(detail) }),
                 Err(Unread::Gone) => {}
                 Err(unread) => {
-                    let share = Share::at_most(procfs, stat);
+                    let share = Share::at_most(table, stat);
                     gaps.extend(share.and(unread.gap(stat.id.pid)));
                     shares.extend(share);
                 }

@@ -8,7 +8,7 @@ use super::selection::is_callers_own;
 use super::{Process, Program, Reason, Selection, Selector, describe};
 use crate::model::{Blind, JobName, Pid, Reading, words};
 use crate::store::StateDir;
-use crate::sys::procfs::Procfs;
+use crate::sys::table::ProcessTable;
 
 impl Selection {
     /// The parts of the selector that matched no process and no known job, as they were typed.
@@ -33,10 +33,10 @@ impl Selection {
     }
 
     fn within_jobs(&self, name: &str) -> bool {
-        let Ok(procfs) = Procfs::get() else { return false };
+        let Ok(table) = ProcessTable::get() else { return false };
         let only = Selector { names: vec![name.to_owned()], ..Selector::default() };
         let members = describe(self.jobs.iter().flat_map(|job| job.census.pids()), &mut Vec::new());
-        members.iter().any(|it| only.reasons(procfs, it.stat.voice, &it.program).iter().any(Result::is_ok))
+        members.iter().any(|it| only.reasons(table, it.stat.voice, &it.program).iter().any(Result::is_ok))
     }
 
     /// A gap for each part of the selector that matched nothing, since that may be a typo.
@@ -78,19 +78,18 @@ impl Selection {
     /// Processes that were not selected although someone might expect them to be, with the reason.
     pub fn near_misses(&self, selector: &Selector) -> Vec<(Process, String)> {
         let mut misses = self.excluded.clone();
-        if let (false, Ok(procfs)) = (selector.names.is_empty(), Procfs::get()) {
+        if let (false, Ok(table)) = (selector.names.is_empty(), ProcessTable::get()) {
             let search = selector.clone();
             let judge = move |pid, program: &Program| {
-                search.near_miss(program).filter(|_| search.reasons(procfs, pid, program).is_empty())
+                search.near_miss(program).filter(|_| search.reasons(table, pid, program).is_empty())
             };
             let members: HashSet<Pid> = self.jobs.iter().flat_map(|job| job.census.pids()).collect();
-            let lineage = procfs.lineage().unwrap_or_default();
-            let found = Scan::all(procfs, judge).into_iter().flat_map(|scan| scan.found);
-            misses.extend(
-                found.filter(|(it, _)| {
-                    !members.contains(&it.stat.id.pid) && !is_callers_own(procfs, &lineage, &it.stat)
-                }),
-            );
+            let lineage = table.lineage().unwrap_or_default();
+            let found = Scan::all(table, judge).into_iter().flat_map(|scan| scan.found);
+            misses
+                .extend(found.filter(|(it, _)| {
+                    !members.contains(&it.stat.id.pid) && !is_callers_own(table, &lineage, &it.stat)
+                }));
         }
         misses
     }

@@ -6,7 +6,7 @@ use super::agents::{self, Agent};
 use super::grammar::Target;
 use super::interpreters::{Interpreter, NAMED_IN_TITLE, Spelling};
 use super::spelling::file_name;
-use crate::sys::procfs::CommandLine;
+use crate::sys::table::CommandLine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -6,14 +6,15 @@ use super::Program;
 use crate::ingest::text_of;
 use crate::ingest::usage::open_regular;
 use crate::model::{Blind, Pid, Reading, Span, Uid};
-use crate::sys::procfs::{CommandLine, PATIENCE, Procfs, Stat, Unread};
 use crate::sys::role::Role;
+use crate::sys::table::{CommandLine, PATIENCE, ProcessTable, Stat, Unread};
 use crate::sys::{bounded, clock};
 
 const LONGEST_ARGUMENT_FILE: u64 = 4 << 20;
 
 /// How many command lines make another thread worth its start.
 const PER_THREAD: usize = 100;
+const RELISTINGS: usize = 4;
 
 #[derive(Clone)]
 pub struct Process {
@@ -37,14 +38,17 @@ type Examined<T> = Result<Option<Box<(Process, T)>>, Unread>;
 
 impl<T: Send + 'static> Scan<T> {
     /// Judges every process but the caller.
-    pub fn all(procfs: &'static Procfs, judge: impl Judge<T>) -> Reading<Self> {
-        let (judge, last_before) = (Arc::new(judge), procfs.last_pid());
-        let mut pids = procfs.pids()?;
-        let caller = procfs.caller();
+    pub fn all(table: &'static ProcessTable, judge: impl Judge<T>) -> Reading<Self> {
+        let (judge, last_before) = (Arc::new(judge), table.last_pid());
+        let mut pids = table.pids()?;
+        let caller = table.caller();
         pids.retain(|&pid| Some(pid) != caller);
-        let mut scan = Self::of(procfs, pids, judge.clone())?;
+        let mut scan = Self::of(table, pids.clone(), judge.clone())?;
+        if last_before.is_none() && table.is_own() {
+            scan.relist(table, pids, &judge)?;
+        }
         if let (true, Some(since)) = (scan.found.is_empty(), last_before) {
-            let caught = bounded::map(vec![since], 1, PATIENCE, move |&since| catch_up(procfs, since, &*judge))?;
+            let caught = bounded::map(vec![since], 1, PATIENCE, move |&since| catch_up(table, since, &*judge))?;
             match caught.into_iter().flatten().next() {
                 Some(newcomers) => newcomers.into_iter().for_each(|(pid, examined)| scan.take(pid, examined)),
                 None => scan.gaps.push(Unread::Late.of("a process that started just now")),
@@ -53,9 +57,24 @@ impl<T: Send + 'static> Scan<T> {
         Ok(scan)
     }
 
-    pub fn of(procfs: &'static Procfs, pids: Vec<Pid>, judge: Arc<impl Judge<T>>) -> Reading<Self> {
+    /// Catches up where the last pid given out is not known, by listing the table until nothing is new.
+    fn relist(&mut self, table: &'static ProcessTable, mut pids: Vec<Pid>, judge: &Arc<impl Judge<T>>) -> Reading<()> {
+        let mut rounds = 0..RELISTINGS;
+        while self.found.is_empty() && rounds.next().is_some() {
+            let born = table.listed_since(&mut pids)?;
+            if born.is_empty() {
+                break;
+            }
+            let Self { found, gaps } = Self::of(table, born, judge.clone())?;
+            self.found = found;
+            self.gaps.extend(gaps);
+        }
+        Ok(())
+    }
+
+    pub fn of(table: &'static ProcessTable, pids: Vec<Pid>, judge: Arc<impl Judge<T>>) -> Reading<Self> {
         let threads = bounded::threads_for(pids.len(), PER_THREAD);
-        let results = bounded::map(pids.clone(), threads, PATIENCE, move |&pid| examine(procfs, pid, &*judge))?;
+        let results = bounded::map(pids.clone(), threads, PATIENCE, move |&pid| examine(table, pid, &*judge))?;
         let mut scan = Self { found: Vec::new(), gaps: Vec::new() };
         for (pid, examined) in pids.into_iter().zip(results) {
             scan.take(pid, examined.unwrap_or(Err(Unread::Late)));
@@ -73,11 +92,11 @@ impl<T: Send + 'static> Scan<T> {
 
 /// Judges the processes born after `since`. A program that forks and lets its parent exit can slip
 /// through a pass over the table, but each of its lives takes a higher pid than the last.
-fn catch_up<T>(procfs: &Procfs, mut since: Pid, judge: &impl Judge<T>) -> Vec<(Pid, Examined<T>)> {
+fn catch_up<T>(table: &ProcessTable, mut since: Pid, judge: &impl Judge<T>) -> Vec<(Pid, Examined<T>)> {
     let mut newcomers = Vec::new();
     for _ in 0..64 {
-        let born = procfs.born_since(&mut since);
-        newcomers.extend(born.iter().map(|&pid| (pid, examine(procfs, pid, judge))));
+        let born = table.born_since(&mut since);
+        newcomers.extend(born.iter().map(|&pid| (pid, examine(table, pid, judge))));
         if born.is_empty() || newcomers.iter().any(|(_, examined)| matches!(examined, Ok(Some(_)))) {
             break;
         }
@@ -93,10 +112,10 @@ pub(super) fn is_born_since(stat: &Stat, uptime: Span) -> bool {
     stat.age() <= clock::uptime() - uptime + GRAIN
 }
 
-fn examine<T>(procfs: &Procfs, pid: Pid, judge: &impl Judge<T>) -> Examined<T> {
+fn examine<T>(table: &ProcessTable, pid: Pid, judge: &impl Judge<T>) -> Examined<T> {
     let began = clock::uptime();
-    match look(procfs, pid, judge)? {
-        Some(first) if is_born_since(&first.0.stat, began) => match look(procfs, pid, judge) {
+    match look(table, pid, judge)? {
+        Some(first) if is_born_since(&first.0.stat, began) => match look(table, pid, judge) {
             // It has ended, so nothing can be done to it by mistake.
             Ok(Some(second)) if second.0.stat.id != first.0.stat.id => Ok(Some(first)),
             Err(Unread::Gone) => Ok(Some(first)),
@@ -106,30 +125,30 @@ fn examine<T>(procfs: &Procfs, pid: Pid, judge: &impl Judge<T>) -> Examined<T> {
     }
 }
 
-fn look<T>(procfs: &Procfs, pid: Pid, judge: &impl Judge<T>) -> Examined<T> {
-    let (voice, command) = match procfs.command_line(pid)? {
-        command if command.argv.is_empty() && !procfs.hides_arguments_of(pid) => settle(procfs, pid)?,
+fn look<T>(table: &ProcessTable, pid: Pid, judge: &impl Judge<T>) -> Examined<T> {
+    let (voice, command) = match table.command_line(pid)? {
+        command if command.argv.is_empty() && !table.hides_arguments_of(pid) => settle(table, pid)?,
         command => (pid, command),
     };
     let program = Program::parse(command, |file| {
-        let file = open_regular(&procfs.cwd(voice).ok()?.join(file)).ok()?;
+        let file = open_regular(&table.cwd(voice).ok()?.join(file)).ok()?;
         shlex::split(&text_of(file, LONGEST_ARGUMENT_FILE).ok()?)
     });
     let Some(judgement) = judge(voice, &program) else { return Ok(None) };
-    let process = Process { stat: procfs.stat(pid)?, owner: procfs.owner(pid)?, program };
+    let process = Process { stat: table.stat(pid)?, owner: table.owner(pid)?, program };
     Ok(process.stat.is_alive().then(|| Box::new((process, judgement))))
 }
 
 /// Makes sense of an empty command line: a kernel thread or a corpse, which is `Gone`; a process
 /// whose main thread has exited, for which another speaks; or one in the middle of an `exec`.
-fn settle(procfs: &Procfs, pid: Pid) -> Result<(Pid, CommandLine), Unread> {
+fn settle(table: &ProcessTable, pid: Pid) -> Result<(Pid, CommandLine), Unread> {
     let mut outcome = Err(Unread::Late);
     clock::poll_until(clock::now() + Span::millis(100), || {
-        outcome = procfs.stat(pid).and_then(|stat| {
+        outcome = table.stat(pid).and_then(|stat| {
             if stat.is_kernel_thread() || stat.is_exiting() || !stat.is_alive() {
                 return Err(Unread::Gone);
             }
-            Ok((stat.voice, procfs.command_line(stat.voice)?))
+            Ok((stat.voice, table.command_line(stat.voice)?))
         });
         !matches!(&outcome, Ok((_, command)) if command.argv.is_empty())
     });
@@ -145,7 +164,7 @@ pub fn describe(pids: impl IntoIterator<Item = Pid>, gaps: &mut Vec<Blind>) -> V
     if pids.is_empty() {
         return Vec::new();
     }
-    match Procfs::get().and_then(|procfs| Scan::of(procfs, pids, Arc::new(|_, _: &Program| Some(())))) {
+    match ProcessTable::get().and_then(|table| Scan::of(table, pids, Arc::new(|_, _: &Program| Some(())))) {
         Ok(scan) => {
             gaps.extend(scan.gaps);
             scan.found.into_iter().map(|(process, ())| process).collect()
@@ -158,10 +177,10 @@ pub fn describe(pids: impl IntoIterator<Item = Pid>, gaps: &mut Vec<Blind>) -> V
 }
 
 /// Every supervisor that can be seen, whichever state directory it belongs to.
-pub fn supervisors(procfs: &'static Procfs) -> Reading<Vec<Stat>> {
-    let (pids, mut supervisors) = (procfs.pids()?, Vec::new());
+pub fn supervisors(table: &'static ProcessTable) -> Reading<Vec<Stat>> {
+    let (pids, mut supervisors) = (table.pids()?, Vec::new());
     let stats =
-        bounded::map(pids.clone(), bounded::threads_for(pids.len(), PER_THREAD), PATIENCE, |&pid| procfs.stat(pid))?;
+        bounded::map(pids.clone(), bounded::threads_for(pids.len(), PER_THREAD), PATIENCE, |&pid| table.stat(pid))?;
     for (pid, stat) in pids.into_iter().zip(stats) {
         match stat.unwrap_or(Err(Unread::Late)) {
             Ok(stat) if stat.role == Some(Role::Supervisor) && stat.is_alive() => supervisors.push(stat),

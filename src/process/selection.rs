@@ -7,8 +7,8 @@ use super::scan::Scan;
 use super::{Process, Program, Reason, Selector, SurveyedJob, describe};
 use crate::model::{Blind, Gaps, JobName, Pid, Reading};
 use crate::store::{Job, Run, StateDir};
-use crate::sys::procfs::{Procfs, Stat};
 use crate::sys::role::Role;
+use crate::sys::table::{ProcessTable, Stat};
 use crate::sys::{machine, parallel};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,20 +103,20 @@ impl Selection {
         if !searches && selector.pids.is_empty() && !selector.narrows() {
             return Ok(());
         }
-        let procfs = Procfs::get()?;
+        let table = ProcessTable::get()?;
         if searches {
             let search = Arc::new(search);
             let judge =
-                move |pid, program: &Program| Some(search.reasons(procfs, pid, program)).filter(|all| !all.is_empty());
-            let scan = Scan::all(procfs, judge)?;
+                move |pid, program: &Program| Some(search.reasons(table, pid, program)).filter(|all| !all.is_empty());
+            let scan = Scan::all(table, judge)?;
             candidates = scan.found;
             self.gaps.extend(scan.gaps);
             if selector.user != Some(machine::own_uid()) {
-                self.gaps.keep(procfs.shows_everyone());
+                self.gaps.keep(table.shows_everyone());
             }
         }
         for process in
-            describe(selector.pids.iter().copied().filter(|&pid| Some(pid) != procfs.caller()), &mut self.gaps)
+            describe(selector.pids.iter().copied().filter(|&pid| Some(pid) != table.caller()), &mut self.gaps)
         {
             match candidates.iter_mut().find(|(found, _)| found.stat.id == process.stat.id) {
                 Some((_, reasons)) => reasons.push(Ok(Reason::Pid)),
@@ -124,26 +124,26 @@ impl Selection {
             }
         }
         if selector.pids.iter().any(|&pid| !candidates.iter().any(|(process, _)| process.stat.id.pid == pid)) {
-            let hidden = |&pid: &Pid| procfs.stat(pid).err().and_then(|unread| unread.gap(pid));
+            let hidden = |&pid: &Pid| table.stat(pid).err().and_then(|unread| unread.gap(pid));
             self.gaps.extend(selector.pids.iter().filter_map(hidden));
-            self.gaps.extend((!procfs.is_own()).then(|| procfs.shows_everyone().err()).flatten());
+            self.gaps.extend((!table.is_own()).then(|| table.shows_everyone().err()).flatten());
         }
         if selector.narrows() {
-            candidates.extend(self.break_up_narrowed_jobs(procfs, selector));
+            candidates.extend(self.break_up_narrowed_jobs(table, selector));
         }
 
         let needs_lineage = selector.others || selector.pattern.is_some();
-        let lineage = if needs_lineage { procfs.lineage()? } else { Vec::new() };
+        let lineage = if needs_lineage { table.lineage()? } else { Vec::new() };
         let mut taken: HashSet<Pid> = self.jobs.iter().flat_map(|job| job.census.pids()).collect();
         for (process, mut judgements) in candidates {
-            if is_callers_own(procfs, &lineage, &process.stat) {
+            if is_callers_own(table, &lineage, &process.stat) {
                 judgements.retain(|judgement| !selector.others && *judgement != Ok(Reason::Pattern));
             }
             let pid = process.stat.id.pid;
             if judgements.is_empty() || taken.contains(&pid) {
                 continue;
             }
-            match self.gaps.keep(selector.excludes(procfs, &process)) {
+            match self.gaps.keep(selector.excludes(table, &process)) {
                 Some(None) => {
                     let reasons: Vec<Reason> = judgements.into_iter().filter_map(|it| self.gaps.keep(it)).collect();
                     if !reasons.is_empty() {
@@ -159,12 +159,16 @@ impl Selection {
     }
 
     /// A job stays selected whole only if every member passes. Otherwise each member is judged alone.
-    fn break_up_narrowed_jobs(&mut self, procfs: &Procfs, selector: &Selector) -> Vec<(Process, Vec<Reading<Reason>>)> {
+    fn break_up_narrowed_jobs(
+        &mut self,
+        table: &ProcessTable,
+        selector: &Selector,
+    ) -> Vec<(Process, Vec<Reading<Reason>>)> {
         let mut members = Vec::new();
         self.jobs.retain(|job| {
             let processes = describe(job.census.pids(), &mut self.gaps);
             let whole =
-                job.census.gaps.is_empty() && processes.iter().all(|it| selector.excludes(procfs, it) == Ok(None));
+                job.census.gaps.is_empty() && processes.iter().all(|it| selector.excludes(table, it) == Ok(None));
             if !whole {
                 self.gaps.extend(job.census.gaps.iter().cloned());
                 members.extend(processes.into_iter().map(|it| (it, vec![Ok(Reason::Job(job.job.name().clone()))])));
@@ -192,7 +196,7 @@ impl Selection {
 }
 
 /// Whether a process is one of the caller's ancestors, or a subshell of one.
-pub(super) fn is_callers_own(procfs: &Procfs, lineage: &[Stat], process: &Stat) -> bool {
+pub(super) fn is_callers_own(table: &ProcessTable, lineage: &[Stat], process: &Stat) -> bool {
     let in_lineage = |stat: &Stat| lineage.iter().find(|ancestor| ancestor.id == stat.id);
     if lineage.is_empty() || in_lineage(process).is_some() {
         return !lineage.is_empty();
@@ -201,7 +205,7 @@ pub(super) fn is_callers_own(procfs: &Procfs, lineage: &[Stat], process: &Stat) 
         return false;
     }
     // A fork of init is not a subshell but an orphan, whose parent has been replaced.
-    let origin = procfs.ancestors(process).map_while(Result::ok).find(|it| in_lineage(it).is_some() || !it.is_fork());
+    let origin = table.ancestors(process).map_while(Result::ok).find(|it| in_lineage(it).is_some() || !it.is_fork());
     origin.filter(|origin| in_lineage(origin).is_some()).is_some_and(|origin| {
         let commands = describe([origin.id.pid, process.id.pid], &mut Vec::new());
         matches!(&commands[..], [a, b] if a.program.command == b.program.command)

@@ -4,12 +4,13 @@ use super::Census;
 use crate::model::{Blind, Bounds, Count, Gaps, Moment, Span, Spend};
 use crate::store::{Helper, Job, Totals};
 use crate::sys::clock;
-use crate::sys::procfs::Procfs;
+use crate::sys::platform::Platform;
+use crate::sys::table::ProcessTable;
 
 impl Job {
     /// The time from `since` until now, less pauses and suspends.
     pub fn active_since(&self, since: Moment, gaps: &mut Vec<Blind>) -> Bounds<Span> {
-        if Procfs::get().is_ok_and(|procfs| procfs.realm().boot != self.id.supervisor.realm.boot) {
+        if ProcessTable::get().is_ok_and(|table| table.realm().boot != self.id.supervisor.realm.boot) {
             gaps.push(Blind::new(
                 format_args!("job {}", self.name()),
                 "it was started in another boot or on another machine",
@@ -58,7 +59,7 @@ impl Census {
         let why = match self.method {
             _ if self.cpu.high.is_some() || !self.gaps.is_empty() => return None,
             Method::Marker | Method::Lock => "its supervisor is gone, and with it the count for ended processes",
-            Method::Tracking => {
+            _ if Platform::get() != Platform::Linux => {
                 return Some(Blind::new("its CPU time", "this system keeps no count for ended processes"));
             }
             _ => "the time of some ended process was lost, as it is when a parent ignores SIGCHLD",

@@ -58,6 +58,9 @@ impl Tracker {
             }
             (found, is_settled) = self.pass(table, table.pids()?, gaps)?;
         }
+        if found.is_empty() && !is_settled {
+            gaps.push(Blind::new("its orphans", "processes keep ending before they can be looked at"));
+        }
         found.sort_unstable();
         Ok(found)
     }

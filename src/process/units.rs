@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::{Census, Hit, Ownership, Process, Selection, SurveyedJob};
 use crate::model::{Blind, Gaps, Pid, ProcessId};
 use crate::store::Job;
-use crate::sys::procfs::{Procfs, Stat, Unread};
 use crate::sys::role::Role;
+use crate::sys::table::{ProcessTable, Stat, Unread};
 
 /// Programs that exist to hold other programs, and so are not applications of their own.
 const SCAFFOLDING: &str = "init systemd tini docker-init dumb-init runit runsvdir runsv s6-svscan s6-supervise \
@@ -87,10 +87,10 @@ pub fn gather_orphans(units: &mut [Unit], excluded: &[ProcessId]) -> Vec<Blind> 
     let founded =
         |unit: &Unit, leader: Option<Pid>| unit.job.is_none() && unit.census.pids().any(|pid| Some(pid) == leader);
     let leads = |unit: &Unit| unit.census.members.iter().any(|member| founded(unit, member.stat.group));
-    let (true, Ok(procfs)) = (units.iter().any(leads), Procfs::get()) else { return Vec::new() };
+    let (true, Ok(table)) = (units.iter().any(leads), ProcessTable::get()) else { return Vec::new() };
     let mut gaps = Vec::new();
-    let pids = gaps.keep(procfs.pids()).unwrap_or_default();
-    let read = |pid| match procfs.stat(pid) {
+    let pids = gaps.keep(table.pids()).unwrap_or_default();
+    let read = |pid| match table.stat(pid) {
         Err(Unread::Denied) => None,
         stat => stat.map_err(|unread| gaps.extend(unread.gap(pid))).ok(),
     };
@@ -99,7 +99,7 @@ pub fn gather_orphans(units: &mut [Unit], excluded: &[ProcessId]) -> Vec<Blind> 
         everyone.iter().all(|it| Some(it.id.pid) != stat.parent || it.id.pid == Pid::INIT || it.session != stat.session)
     };
     let holds_caller =
-        |session| procfs.caller().and_then(|pid| procfs.stat(pid).ok()).is_some_and(|caller| caller.session == session);
+        |session| table.caller().and_then(|pid| table.stat(pid).ok()).is_some_and(|caller| caller.session == session);
     for unit in units.iter_mut().filter(|unit| leads(unit)) {
         // The pid of a member that has ended since the last census may be a stranger's now, and its session too.
         unit.census = unit.ownership.census();

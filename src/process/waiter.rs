@@ -7,21 +7,21 @@ use super::{Kind, Process, describe};
 use crate::ingest::text_of;
 use crate::ingest::usage::open_regular;
 use crate::model::{Pid, Reading};
-use crate::sys::procfs::{Procfs, Stat, State, Wait};
+use crate::sys::table::{ProcessTable, Stat, State, Wait};
 
 /// The words with which a shell asks after a command in its background. `-0` is `kill`'s.
 const SHELL_POLLS: [&str; 6] = ["wait", "jobs", "-0", "pgrep", "pidof", "ps"];
-const EVENT_LOOPS: [&str; 3] = ["anon_inode:[pidfd]", "anon_inode:[eventpoll]", "anon_inode:[signalfd]"];
+const EVENT_LOOPS: [&str; 3] = ["anon_inode:[handle]", "anon_inode:[eventpoll]", "anon_inode:[signalfd]"];
 
 /// The parent of `child`, if it is waiting for it or cannot be seen not to be.
 pub(super) fn waiter(child: &Stat) -> Reading<Option<Process>> {
-    let (procfs, mut gaps) = (Procfs::get()?, Vec::new());
+    let (table, mut gaps) = (ProcessTable::get()?, Vec::new());
     let Some(parent) = describe(child.parent, &mut gaps).pop() else {
         return gaps.pop().map_or(Ok(None), Err);
     };
     let pid = parent.stat.id.pid;
     let has_adopted_it = pid == Pid::INIT && (parent.stat.session != child.session || !parent.program.is_shell());
-    let awaits_the_caller = procfs.lineage()?.iter().any(|ancestor| ancestor.id == parent.stat.id);
+    let awaits_the_caller = table.lineage()?.iter().any(|ancestor| ancestor.id == parent.stat.id);
     if has_adopted_it || awaits_the_caller || parent.stat.role.is_some() {
         return Ok(None);
     }
@@ -44,10 +44,10 @@ pub(super) fn waiter(child: &Stat) -> Reading<Option<Process>> {
 }
 
 fn living_children(parent: &Process) -> Reading<Vec<Stat>> {
-    let (procfs, pid) = (Procfs::get()?, parent.stat.id.pid);
-    let children = procfs.family()?.children(&parent.stat);
+    let (table, pid) = (ProcessTable::get()?, parent.stat.id.pid);
+    let children = table.family()?.children(&parent.stat);
     let children = children.map_err(|unread| unread.of(format_args!("the children of pid {pid}")))?;
-    Ok(children.into_iter().filter_map(|pid| procfs.stat(pid).ok()).filter(Stat::is_alive).collect())
+    Ok(children.into_iter().filter_map(|pid| table.stat(pid).ok()).filter(Stat::is_alive).collect())
 }
 
 /// Whether a parent may learn of its child's end without sleeping on it, which the kernel does not show.
@@ -69,7 +69,7 @@ fn may_poll(parent: &Process, child: &Stat) -> Reading<bool> {
 /// The commands that a shell was given, as arguments or in a script.
 fn shell_text(shell: &Process) -> String {
     let script = || {
-        let path = Procfs::get().ok()?.cwd(shell.stat.voice).ok()?.join(shell.program.script()?);
+        let path = ProcessTable::get().ok()?.cwd(shell.stat.voice).ok()?.join(shell.program.script()?);
         text_of(open_regular(&path).ok()?, 1 << 20).ok()
     };
     let text = script().unwrap_or_else(|| shell.program.command.argv.join(" "));

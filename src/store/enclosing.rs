@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::model::{JobId, Reading};
 use crate::sys::cgroup::Cgroup;
-use crate::sys::procfs::{Procfs, Stat, Unread};
 use crate::sys::role::Role;
+use crate::sys::table::{ProcessTable, Stat, Unread};
 
 /// The variable that marks a job's processes: the ids of the jobs around them, outermost first,
 /// joined by `/`.
@@ -23,21 +23,21 @@ impl Enclosing {
         if let Some(marked) = Self::marked() {
             return Ok(Some(marked));
         }
-        let procfs = Procfs::get()?;
-        for supervisor in procfs.lineage()?.iter().filter(|ancestor| ancestor.role == Some(Role::Supervisor)) {
-            match Self::of_supervisor(procfs, supervisor) {
+        let table = ProcessTable::get()?;
+        for supervisor in table.lineage()?.iter().filter(|ancestor| ancestor.role == Some(Role::Supervisor)) {
+            match Self::of_supervisor(table, supervisor) {
                 Ok(Some(job)) => return Ok(Some(job)),
                 // If denied, it is another user's job, whose directory is closed to the caller anyway.
                 Ok(None) | Err(Unread::Denied | Unread::Gone) => {}
                 Err(unread) => return Err(unread.of("the supervisor of the job around this command")),
             }
         }
-        Ok(Cgroup::around_caller(procfs).iter().find_map(|cgroup| Self::at(&cgroup.label()?)))
+        Ok(Cgroup::around_caller(table).iter().find_map(|cgroup| Self::at(&cgroup.label()?)))
     }
 
     /// A supervisor's job, known by the lock file that it holds open.
-    pub fn of_supervisor(procfs: &Procfs, supervisor: &Stat) -> Result<Option<Self>, Unread> {
-        let files = procfs.files_being_written(supervisor.id.pid)?;
+    pub fn of_supervisor(table: &ProcessTable, supervisor: &Stat) -> Result<Option<Self>, Unread> {
+        let files = table.files_being_written(supervisor.id.pid)?;
         Ok(files.iter().filter_map(|file| Self::at(file.parent()?)).find(|job| job.id.supervisor == supervisor.id))
     }
 

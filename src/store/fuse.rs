@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{StateDir, file};
 use crate::model::{Blind, JobName, Rating, Reading, Span};
-use crate::sys::procfs::Procfs;
+use crate::sys::table::ProcessTable;
 use crate::sys::{clock, files, lock};
 
 /// An instant by two clocks, so that its age survives both a clock step and a reboot.
@@ -22,7 +22,7 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn now() -> Reading<Self> {
-        Ok(Self { boot: Procfs::get()?.realm().boot, uptime: clock::uptime(), wall: Timestamp::now() })
+        Ok(Self { boot: ProcessTable::get()?.realm().boot, uptime: clock::uptime(), wall: Timestamp::now() })
     }
 
     /// Within one boot the time of day is not consulted. Across boots it is, but whatever it says,

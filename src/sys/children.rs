@@ -30,6 +30,7 @@ impl Status {
 
 pub enum Change {
     Ended(Pid, Status),
+    #[cfg_attr(windows, expect(dead_code, reason = "nothing is stopped there"))]
     Stopped(Pid, Signal),
     /// There are children, and none has news.
     Quiet,

@@ -6,7 +6,7 @@ use super::{clock, os};
 use crate::model::{ProcessId, Span};
 
 /// How often a process is looked for where its end cannot be waited on.
-const GLANCE: Span = Span::millis(50);
+const GLANCE: Span = Span::millis(500);
 
 pub struct Handle {
     id: ProcessId,
@@ -29,7 +29,8 @@ impl Handle {
         table.recheck(id).map(|_| handle)
     }
 
-    pub fn has_pidfd() -> bool {
+    #[cfg(target_os = "linux")]
+    fn has_pidfd() -> bool {
         super::platform::Platform::get() == super::platform::Platform::Linux
     }
 

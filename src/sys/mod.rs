@@ -45,10 +45,7 @@ mod macos;
 pub mod procfs;
 #[cfg(not(target_os = "linux"))]
 pub mod procfs {
-    pub use super::table::{CommandLine, PATIENCE, ProcessTable as Procfs, Shares, Stat, State, Unread, Wait};
-}
-pub mod pidfd {
-    pub use super::handle::Handle as Pidfd;
+    pub use super::table::{PATIENCE, ProcessTable as Procfs, Stat, State, Unread};
 }
 #[cfg(unix)]
 mod unix;

@@ -6,6 +6,7 @@ use std::io;
 
 use super::signals::Inbox;
 
+#[cfg_attr(windows, expect(dead_code, reason = "it has neither limits nor a signal mask to pass on"))]
 pub struct Launch<'a> {
     pub command: &'a [OsString],
     pub directory: Option<&'a std::path::Path>,

@@ -18,6 +18,7 @@ mod neighbours;
 mod overnight;
 mod oversize;
 mod pause;
+mod platforms;
 mod pool;
 mod ps;
 mod recycle;

@@ -15,6 +15,7 @@ use crate::model::{
 };
 use crate::process::{self, Accountant, Purpose, Selection, Selector, Unit};
 use crate::store::Totals;
+use crate::sys::platform::Platform;
 
 const HELP: &str = "\
 Examples:
@@ -140,7 +141,12 @@ impl Row {
 
 fn measure(Unit { name, job, census, .. }: Unit, given: CeilingArgs, gaps: &mut Vec<Blind>, cx: &Context) -> Row {
     gaps.extend(census.gaps.iter().cloned());
-    gaps.extend(census.cpu_gap().map(|gap| Blind { what: format!("{name}: {}", gap.what), ..gap }));
+    // Where no run's CPU time is ever whole, that is worth saying only of one with a ceiling on it.
+    let own = job.as_ref().and_then(|job| job.record.as_ref().ok()).map(|record| record.ceilings);
+    let is_notable = Platform::get() == Platform::Linux || given.over(own.unwrap_or_default()).cpu_seconds.is_set();
+    gaps.extend(
+        census.cpu_gap().filter(|_| is_notable).map(|gap| Blind { what: format!("{name}: {}", gap.what), ..gap }),
+    );
     let Some(mut job) = job else {
         let wall = census.members.first().map_or(Bounds::UNKNOWN, |root| Bounds::exactly(root.stat.age()));
         let spend = match cx.settings() {

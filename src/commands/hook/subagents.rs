@@ -8,8 +8,8 @@ use crate::model::{Blind, ProcessId, Reading};
 use crate::process::{Kind, describe};
 use crate::store::{Helper, Job, Pool, Stage, StateDir, SubAgent};
 use crate::sys::clock;
-use crate::sys::procfs::Procfs;
 use crate::sys::role::Role;
+use crate::sys::table::ProcessTable;
 
 const MOST_TRIES: usize = 50;
 
@@ -101,7 +101,7 @@ fn follow(pool: &Pool, lineage: &[Job], input: &Input, news: News) -> Reading<()
 /// The process whose death ends its sub-agents: the nearest agent above the hook, or else the
 /// nearest process that is not just a shell running it.
 fn calling_agent(job: &Job) -> ProcessId {
-    let lineage = Procfs::get().and_then(Procfs::lineage).unwrap_or_default();
+    let lineage = ProcessTable::get().and_then(ProcessTable::lineage).unwrap_or_default();
     let above = describe(
         lineage.iter().take_while(|it| it.role != Some(Role::Supervisor)).map(|it| it.id.pid),
         &mut Vec::new(),

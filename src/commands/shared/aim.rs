@@ -11,7 +11,7 @@ use crate::model::{Allowance, Answer, Blind, Bytes, JobName, Pid, Positive, Proc
 use crate::output::{Column, Table};
 use crate::process::{self, Hit, Process, Purpose, Reason, Selection, Selector, Unit, describe};
 use crate::sys::machine;
-use crate::sys::procfs::Procfs;
+use crate::sys::table::ProcessTable;
 
 #[derive(clap::Args)]
 pub struct AimArgs {
@@ -109,7 +109,7 @@ impl Aim {
     fn at(selector: &Selector, purpose: Purpose, empty: EmptyArgs, cx: &Context) -> Self {
         let mut selection = Selection::new(selector, cx.maybe_dir(), purpose);
         let mut aim = Self { gaps: empty.gaps(&selection, selector, cx), ..Self::default() };
-        let mut untouchable: Vec<ProcessId> = match Procfs::get().and_then(Procfs::lineage) {
+        let mut untouchable: Vec<ProcessId> = match ProcessTable::get().and_then(ProcessTable::lineage) {
             Ok(lineage) => lineage.iter().map(|ancestor| ancestor.id).collect(),
             Err(blind) => return Self { gaps: vec![blind], ..aim },
         };

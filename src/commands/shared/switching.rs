@@ -10,7 +10,7 @@ use crate::output::{Column, Table};
 use crate::process::{self, Purpose, Selection, Selector, resembles};
 use crate::store::{Mode, Pause, StateDir};
 use crate::sys::machine;
-use crate::sys::procfs::Procfs;
+use crate::sys::table::ProcessTable;
 
 #[derive(Serialize)]
 pub struct JobRow {
@@ -102,12 +102,12 @@ pub fn mistyped(name: &JobName, dir: &StateDir) -> Option<Blind> {
 /// Fails if jobs run under another directory's switch, as they do when `sudo` has changed `HOME`.
 pub fn no_twin(dir: &StateDir) -> Reading<()> {
     let own = dir.job_ids()?;
-    let mut supervisors = process::supervisors(Procfs::get()?)?;
+    let mut supervisors = process::supervisors(ProcessTable::get()?)?;
     supervisors.retain(|stat| own.iter().all(|id| id.supervisor != stat.id));
     let Some(first) = supervisors.first() else { return Ok(()) };
-    let procfs = Procfs::get()?;
-    let user = procfs.owner(first.id.pid).map_or_else(|_| "USER".to_owned(), machine::user_name);
-    let theirs = crate::store::Enclosing::of_supervisor(procfs, first).ok().flatten();
+    let table = ProcessTable::get()?;
+    let user = table.owner(first.id.pid).map_or_else(|_| "USER".to_owned(), machine::user_name);
+    let theirs = crate::store::Enclosing::of_supervisor(table, first).ok().flatten();
     let flag = theirs.map(|job| format!(" --dir {}", words::quoted(&job.dir.to_string_lossy()))).unwrap_or_default();
     let sudo = if user == machine::user_name(machine::own_uid()) { String::new() } else { format!("sudo -u {user} ") };
     let why = format!("its switch does not reach {} under another directory", words::count(supervisors.len(), "job"));

@@ -2,7 +2,7 @@
 
 use crate::process::describe;
 use crate::store::{Job, Terms};
-use crate::sys::procfs::Procfs;
+use crate::sys::table::ProcessTable;
 
 pub(super) fn may_borrow(terms: Terms, job: &Job) -> bool {
     terms.lend || is_what_the_slot_is_for(job) == Some(true)
@@ -16,8 +16,8 @@ fn is_what_the_slot_is_for(job: &Job) -> Option<bool> {
     let parent = around.last().filter(|_| capped.iter().any(|name| job.name().as_str() == *name))?;
     parent.record.as_ref().ok().filter(|record| !record.slots.is_empty() && !capped.contains(&&record.program))?;
 
-    let (procfs, mut gaps) = (Procfs::get().ok()?, Vec::new());
-    let above: Vec<_> = procfs.ancestors(&procfs.recheck(job.id.supervisor).ok()?).map_while(Result::ok).collect();
+    let (table, mut gaps) = (ProcessTable::get().ok()?, Vec::new());
+    let above: Vec<_> = table.ancestors(&table.recheck(job.id.supervisor).ok()?).map_while(Result::ok).collect();
     let between = &above[..above.iter().position(|it| it.id == parent.id.supervisor)?];
     let between = describe(between.iter().map(|it| it.id.pid), &mut gaps);
     Some(gaps.is_empty() && !between.iter().any(|it| capped.iter().any(|name| it.program.is_called(name))))

@@ -10,8 +10,8 @@ use super::send;
 use crate::model::{JobId, Moment, ProcessId, Reading};
 use crate::process::SurveyedJob;
 use crate::store::{Grip, Holder, Job, Pool, Slot, Terms, Ticket};
-use crate::sys::procfs::{Procfs, State, Unread};
 use crate::sys::signals::Signal;
+use crate::sys::table::{ProcessTable, State, Unread};
 
 /// Tells a waiter to look again.
 pub(super) const NUDGE: Signal = Signal::IO;
@@ -42,7 +42,9 @@ fn keeper_of(pool: &Pool, holder: &Holder) -> Option<Option<ProcessId>> {
     let job = pool.dir.job(&holder.job)?;
     match &holder.subagent {
         Some(subagent) => {
-            match Procfs::get().map(|procfs| (procfs.realm() == subagent.agent.realm, procfs.recheck(subagent.agent))) {
+            match ProcessTable::get()
+                .map(|table| (table.realm() == subagent.agent.realm, table.recheck(subagent.agent)))
+            {
                 Ok((true, Err(Unread::Gone))) => None,
                 Ok((true, Ok(agent))) => agent.is_alive().then_some(Some(agent.id)),
                 _ => (!job.is_lost()).then_some(None),
@@ -146,7 +148,7 @@ pub fn waiter(pool: &Pool, ticket: &Ticket) -> Option<Job> {
 /// The same, unless it is frozen or stopped: then it cannot take a slot, and must not keep others from one.
 fn ready_waiter(pool: &Pool, ticket: &Ticket) -> Option<Job> {
     let is_stopped =
-        |id| Procfs::get().is_ok_and(|procfs| procfs.recheck(id).is_ok_and(|stat| stat.state == State::Stopped));
+        |id| ProcessTable::get().is_ok_and(|table| table.recheck(id).is_ok_and(|stat| stat.state == State::Stopped));
     waiter(pool, ticket).filter(|job| {
         !is_stopped(job.id.supervisor) && job.ancestors().iter().all(|outer| outer.history.freeze.is_none())
     })

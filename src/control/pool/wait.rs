@@ -11,9 +11,9 @@ use crate::control::{send, stop};
 use crate::model::{Allowance, Blind, Count, JobId, PoolName, ProcessId, Quantity, Reading, Span};
 use crate::store::{Grip, Holder, Job, Pool, Registration, Ticket};
 use crate::sys::clock;
-use crate::sys::pidfd::Pidfd;
-use crate::sys::procfs::{Procfs, Unread};
+use crate::sys::handle::Handle;
 use crate::sys::signals::{self, Inbox, Signal};
+use crate::sys::table::{ProcessTable, Unread};
 
 /// For what no event announces: the switch, and holders in other PID namespaces.
 const TICK: Span = Span::millis(700);
@@ -167,16 +167,16 @@ fn turn(pool: &Pool, ticket: &Ticket, job: &Job, around: &[Job]) -> Reading<Turn
 
 /// Sleeps until a signal, the end of one of `watched`, or `timeout`.
 fn rest(watched: &[ProcessId], inbox: &Inbox, timeout: Span) -> Option<Signal> {
-    let (mut pidfds, mut timeout) = (Vec::new(), timeout);
-    let procfs = Procfs::get().ok()?;
-    for &id in watched.iter().filter(|id| id.realm == procfs.realm()).take(256) {
-        match Pidfd::open(procfs, id) {
-            Ok(pidfd) => pidfds.push(pidfd),
+    let (mut handles, mut timeout) = (Vec::new(), timeout);
+    let table = ProcessTable::get().ok()?;
+    for &id in watched.iter().filter(|id| id.realm == table.realm()).take(256) {
+        match Handle::open(table, id) {
+            Ok(handle) => handles.push(handle),
             Err(Unread::Gone) => timeout = timeout.min(Span::millis(2)),
             Err(_) => {}
         }
     }
-    inbox.next_or_end(&pidfds, timeout).map(|(signal, _)| signal)
+    inbox.next_or_end(&handles, timeout).map(|(signal, _)| signal)
 }
 
 /// Says whether `me` has to be refused for work to go on, and wakes any others that have to be.

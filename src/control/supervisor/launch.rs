@@ -18,10 +18,10 @@ use crate::model::{Answer, Blind, Bounds, JobId, Moment, OnPause, Pid, PoolName,
 use crate::process::{Accountant, Invocation, Ownership};
 use crate::store::{Job, MARKER, NameLock, Phase, Record, Registration, StateDir};
 use crate::sys::cgroup::Cgroup;
-use crate::sys::procfs::{Procfs, Stat, Unread};
 use crate::sys::role::Role;
 use crate::sys::signals::Inbox;
 use crate::sys::spawn::{Failure, Launch};
+use crate::sys::table::{ProcessTable, Stat, Unread};
 use crate::sys::{self, children, clock};
 
 /// Makes the caller the supervisor of a new job, nested in `parent` if there is one.
@@ -33,15 +33,15 @@ pub fn start<'a>(
     voice: &'a Voice,
 ) -> Result<Supervisor<'a>, Refusal> {
     shim::check(&plan).map_err(Refusal::Failed)?;
-    let procfs = Procfs::get()?;
-    let me = if procfs.is_own() { procfs.stat(sys::own_pid()) } else { Err(Unread::Elsewhere) };
+    let table = ProcessTable::get()?;
+    let me = if table.is_own() { table.stat(sys::own_pid()) } else { Err(Unread::Elsewhere) };
     let me = me.map_err(|unread| unread.of("fleet's own process"))?;
     let mut around: Vec<Job> = parent.iter().flat_map(Job::ancestors).chain(parent.clone()).collect();
 
     let inbox = relay::inbox();
     Role::Supervisor.assume();
     children::adopt_orphans().map_err(|error| Blind::new("cannot become a subreaper", words::cause(&error)))?;
-    let record = describe(&plan, &around, procfs, &me)?;
+    let record = describe(&plan, &around, table, &me)?;
     let mut registration = Registration::new(dir, JobId { name: plan.name.clone(), supervisor: me.id }, record)?;
 
     drop(lock);
@@ -65,7 +65,7 @@ pub fn start<'a>(
     });
     let ((leader_pid, output), seats, accounts) = launched.inspect_err(|_| _ = registration.job.remove())?;
     registration.record.phase = Phase::Running;
-    let leader = procfs.stat(leader_pid).ok().map(|stat| stat.id);
+    let leader = table.stat(leader_pid).ok().map(|stat| stat.id);
     registration.record.seen.extend(leader.filter(|_| registration.record.cgroup.is_none()));
     let published = registration.publish();
 
@@ -110,7 +110,7 @@ pub fn start<'a>(
     Ok(supervisor)
 }
 
-fn describe(plan: &Plan, around: &[Job], procfs: &Procfs, me: &Stat) -> Result<Record, Blind> {
+fn describe(plan: &Plan, around: &[Job], table: &ProcessTable, me: &Stat) -> Result<Record, Blind> {
     let parent_finishes =
         around.last().is_some_and(|job| job.record.as_ref().is_ok_and(|it| it.on_pause == OnPause::Finish));
     let wants_cgroup = match std::env::var("FLEET_CGROUP").as_deref().map(str::trim) {
@@ -118,7 +118,7 @@ fn describe(plan: &Plan, around: &[Job], procfs: &Procfs, me: &Stat) -> Result<R
         Ok("" | "auto" | "on") | Err(_) => true,
         Ok(other) => return Err(Blind::new("FLEET_CGROUP", format!("{other:?} is neither `off` nor `auto`"))),
     };
-    let cgroup = wants_cgroup.then(|| Cgroup::place(procfs, me.id)?.into_os_string().into_string().ok()).flatten();
+    let cgroup = wants_cgroup.then(|| Cgroup::place(table, me.id)?.into_os_string().into_string().ok()).flatten();
     let parent = around.last().map(|parent| parent.record.clone()).transpose()?;
     let mut pools = parent.iter().flat_map(|parent| parent.pools.clone()).collect::<Vec<_>>();
     pools.extend(plan.pool.clone().filter(|pool| !pools.contains(pool)));
@@ -147,7 +147,7 @@ fn describe(plan: &Plan, around: &[Job], procfs: &Procfs, me: &Stat) -> Result<R
         beat: plan.beat,
         on_pause: plan.on_pause.unwrap_or(if parent_finishes { OnPause::Finish } else { OnPause::Freeze }),
         phase: Phase::Starting,
-        strangers: strangers(procfs, me)?,
+        strangers: strangers(table, me)?,
         cpu_before: children::collected_cpu(),
         seen: Vec::new(),
         cpu: Bounds::exactly(Span::ZERO),
@@ -156,12 +156,12 @@ fn describe(plan: &Plan, around: &[Job], procfs: &Procfs, me: &Stat) -> Result<R
 }
 
 /// Children that the caller had before it became fleet.
-fn strangers(procfs: &Procfs, me: &Stat) -> Result<Vec<ProcessId>, Blind> {
+fn strangers(table: &ProcessTable, me: &Stat) -> Result<Vec<ProcessId>, Blind> {
     if !children::have_any() {
         return Ok(Vec::new());
     }
-    let pids = procfs.family()?.children(me).map_err(|unread| unread.of("fleet's own children"))?;
-    Ok(pids.into_iter().filter_map(|pid| procfs.stat(pid).ok()).map(|stat| stat.id).collect())
+    let pids = table.family()?.children(me).map_err(|unread| unread.of("fleet's own children"))?;
+    Ok(pids.into_iter().filter_map(|pid| table.stat(pid).ok()).map(|stat| stat.id).collect())
 }
 
 pub(super) fn spawn(

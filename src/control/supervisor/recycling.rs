@@ -7,7 +7,7 @@ use crate::check::fuse::{self, Bar};
 use crate::model::{Allowance, Answer, Blind, Moment, Rating, Reading, Span};
 use crate::store::{Ending, Event, Phase, RecycleRequest};
 use crate::sys::clock;
-use crate::sys::procfs::Procfs;
+use crate::sys::table::ProcessTable;
 
 /// A supervisor has limits to enforce, so it does not wait long for anyone.
 const LOCK: Span = Span::secs(2);
@@ -100,7 +100,7 @@ impl Supervisor<'_> {
         let outcome = spawned.map(|(pid, output)| {
             self.output.take().into_iter().for_each(super::output::Watch::drain);
             (self.leader_pid, self.output, self.status) = (pid, output, None);
-            self.leader = Procfs::get().ok().and_then(|procfs| procfs.stat(pid).ok()).map(|stat| stat.id);
+            self.leader = ProcessTable::get().ok().and_then(|table| table.stat(pid).ok()).map(|stat| stat.id);
             (self.leftovers_due, self.relay, self.registration.record.phase) =
                 (Moment::NEVER, Default::default(), Phase::Running);
             self.meter.start_afresh();

@@ -8,8 +8,8 @@ use crate::control::{send, stop};
 use crate::model::{Moment, Span};
 use crate::store::{Ending, Event};
 use crate::sys::children::Status;
-use crate::sys::procfs::{Procfs, State};
 use crate::sys::signals::{self, Inbox, Sender, Signal};
+use crate::sys::table::{ProcessTable, State};
 use crate::sys::terminal::{self, Standing};
 use crate::sys::{self, clock};
 
@@ -99,7 +99,7 @@ impl Supervisor<'_> {
 
     /// Whether a signal from the terminal has reached the command as well.
     fn leader_heard(&self, signal: Signal) -> bool {
-        let group = |pid| Procfs::get().ok()?.stat(pid).ok().map(|stat| stat.group);
+        let group = |pid| ProcessTable::get().ok()?.stat(pid).ok().map(|stat| stat.group);
         group(self.leader_pid) == group(sys::own_pid()) && !(signal == Signal::HUP && terminal::leads_session())
     }
 
@@ -116,7 +116,7 @@ impl Supervisor<'_> {
             Standing::NoTerminal => false,
         };
         let is_stopped =
-            || Procfs::get().is_ok_and(|it| it.recheck(leader).is_ok_and(|stat| stat.state == State::Stopped));
+            || ProcessTable::get().is_ok_and(|it| it.recheck(leader).is_ok_and(|stat| stat.state == State::Stopped));
         if is_job_control && is_stopped() && !self.is_covered() {
             // Unlike SIGSTOP, the kernel withholds this where no shell is there to continue it.
             self.suspend(if signal == Signal::STOP { Signal::TSTP } else { signal });

@@ -14,7 +14,7 @@ use crate::model::{Blind, Means, Pid};
 use crate::process::{Census, Process, Program, describe};
 use crate::store::{Job, Sighting};
 use crate::sys::bounded;
-use crate::sys::procfs::{PATIENCE, Procfs, Stat};
+use crate::sys::table::{PATIENCE, ProcessTable, Stat};
 
 const LONGEST_PID_FILE: u64 = 1 << 20;
 
@@ -53,7 +53,7 @@ impl Accountant {
     }
 
     pub(super) fn take_pid_files(&mut self, subject: &mut Subject) {
-        let Ok(procfs) = Procfs::get() else { return };
+        let Ok(table) = ProcessTable::get() else { return };
         let entries = self.doorsteps().filter_map(|directory| directory.read_dir().ok()).flatten().flatten();
         let paths = entries.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|it| it == "json"));
         for path in paths.collect::<Vec<_>>() {
@@ -63,10 +63,10 @@ impl Accountant {
                 None
             });
             let Some(file) = file else { continue };
-            let Some(stat) = procfs.stat(file.pid).ok().filter(|stat| file.describes(stat)) else { continue };
+            let Some(stat) = table.stat(file.pid).ok().filter(|stat| file.describes(stat)) else { continue };
             let session = Session { agent: Agent::Claude, id: file.session_id };
-            if subject.has_member(procfs, &stat) {
-                self.sight(sighting(procfs, Agent::Claude, &stat, vec![session.clone()]));
+            if subject.has_member(table, &stat) {
+                self.sight(sighting(table, Agent::Claude, &stat, vec![session.clone()]));
                 self.claim(subject, session, Means::PidFile);
             } else if stat.is_alive() {
                 self.disown(session);
@@ -114,7 +114,7 @@ impl Accountant {
     }
 
     pub(super) fn inspect_members(&mut self, subject: &mut Subject, census: &Census) {
-        let Ok(procfs) = Procfs::get() else { return };
+        let Ok(table) = ProcessTable::get() else { return };
         let is_shim = |process: &Process| {
             process
                 .program
@@ -133,14 +133,14 @@ impl Accountant {
                 );
                 continue;
             };
-            let mut seen = sighting(procfs, agent, &stat, Vec::new());
+            let mut seen = sighting(table, agent, &stat, Vec::new());
             // A fork has yet to be given its own environment.
             if !stat.is_fork() && self.inspected.insert(stat.id) {
-                self.homes.extend(homes_of(procfs, stat.voice));
+                self.homes.extend(homes_of(table, stat.voice));
             }
             let mut found: Vec<(Session, Means)> =
                 session_in(agent, &process.program.command.argv).map(|it| (it, Means::Arguments)).into_iter().collect();
-            found.extend(open_logs(procfs, agent, stat.voice).into_iter().map(|(session, path)| {
+            found.extend(open_logs(table, agent, stat.voice).into_iter().map(|(session, path)| {
                 _ = (!self.books.ledger.has(&path)).then(|| self.ledger().add(agent, &path));
                 (session, Means::OpenFile)
             }));
@@ -181,8 +181,8 @@ pub(super) fn birth(stat: &Stat) -> Timestamp {
     Timestamp::now().checked_sub(stat.age().0).unwrap_or(Timestamp::MIN)
 }
 
-fn sighting(procfs: &Procfs, agent: Agent, stat: &Stat, sessions: Vec<Session>) -> Sighting {
-    let cwds = procfs.cwd(stat.voice).iter().map(|cwd| cwd.to_string_lossy().into_owned()).collect();
+fn sighting(table: &ProcessTable, agent: Agent, stat: &Stat, sessions: Vec<Session>) -> Sighting {
+    let cwds = table.cwd(stat.voice).iter().map(|cwd| cwd.to_string_lossy().into_owned()).collect();
     Sighting { agent, ids: vec![stat.id], cwds, sessions, born: birth(stat), seen: Timestamp::now(), gone: None }
 }
 
@@ -191,8 +191,8 @@ fn only_describes_itself(program: &Program) -> bool {
 }
 
 /// An agent's homes are in its own environment, which need not be fleet's.
-fn homes_of(procfs: &'static Procfs, pid: Pid) -> Homes {
-    let read = bounded::map(vec![pid], 1, PATIENCE, |&pid| procfs.environment(pid));
+fn homes_of(table: &'static ProcessTable, pid: Pid) -> Homes {
+    let read = bounded::map(vec![pid], 1, PATIENCE, |&pid| table.environment(pid));
     let Some(Ok(environment)) = read.into_iter().flatten().flatten().next() else { return Homes::default() };
     let environment = String::from_utf8_lossy(&environment);
     Homes::under(|name| {
@@ -229,8 +229,8 @@ pub(super) fn session_in(agent: Agent, argv: &[String]) -> Option<Session> {
 }
 
 /// The logs that a process has open for writing. Claude Code also reads other sessions'.
-pub(super) fn open_logs(procfs: &Procfs, agent: Agent, pid: Pid) -> Vec<(Session, PathBuf)> {
-    let files = procfs.files_being_written(pid).into_iter().flatten().filter(|path| Agent::of_log(path) == Some(agent));
+pub(super) fn open_logs(table: &ProcessTable, agent: Agent, pid: Pid) -> Vec<(Session, PathBuf)> {
+    let files = table.files_being_written(pid).into_iter().flatten().filter(|path| Agent::of_log(path) == Some(agent));
     let in_place = |path: &PathBuf| agent != Agent::Claude || path.ancestors().any(|above| above.ends_with("projects"));
     let session = |path: PathBuf| {
         Log::peek(agent, &path)

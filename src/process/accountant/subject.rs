@@ -4,7 +4,7 @@ use crate::ingest::usage::Session;
 use crate::model::Means;
 use crate::process::{Census, Ownership};
 use crate::store::{Job, StateDir, Tie};
-use crate::sys::procfs::{Procfs, Stat};
+use crate::sys::table::{ProcessTable, Stat};
 
 pub(super) enum Subject<'a> {
     Job(&'a StateDir, &'a mut Job),
@@ -14,11 +14,11 @@ pub(super) enum Subject<'a> {
 
 impl Subject<'_> {
     /// Whether a process is a member, without taking a census.
-    pub(super) fn has_member(&self, procfs: &Procfs, stat: &Stat) -> bool {
+    pub(super) fn has_member(&self, table: &ProcessTable, stat: &Stat) -> bool {
         let is_in = |census: &Census| census.pids().any(|pid| pid == stat.id.pid);
         match self {
             Self::Job(_, job) => {
-                procfs.ancestors(stat).map_while(Result::ok).any(|ancestor| ancestor.id == job.id.supervisor)
+                table.ancestors(stat).map_while(Result::ok).any(|ancestor| ancestor.id == job.id.supervisor)
                     || job.is_lost() && is_in(&Ownership::of_job(job).census())
             }
             Self::Tree(census) => is_in(census),

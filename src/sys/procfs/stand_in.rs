@@ -24,7 +24,7 @@ pub fn shows_everyone() -> Reading<()> {
 
 pub(in crate::sys) fn vitals(pid: Pid) -> Result<Vitals, Unread> {
     let Stat { id, parent, group, session, state, role, name, traits, .. } = reader()?.stat(pid)?;
-    let (owner, traits) = (reader()?.owner(pid)?, Traits { discards_children: false, ..traits });
+    let (owner, traits) = (reader()?.owner(pid)?, Traits { discards_children: false, is_with_tracer: false, ..traits });
     let vitals = Vitals { ticks: id.ticks, parent, group, session, owner, state, role, name, traits };
     match Platform::get() {
         Platform::Windows if is_closed(owner) => Err(Unread::Denied),

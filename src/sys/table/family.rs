@@ -10,6 +10,7 @@ type Lister<'a> = dyn Fn(&Stat) -> Result<Vec<Pid>, Unread> + 'a;
 /// A way to list children.
 pub enum Family<'a> {
     /// The kernel's own lists, which make a walk cost only as much as the tree is large.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has them"))]
     Listed(Box<Lister<'a>>),
     Scanned {
         everyone: Vec<Pid>,
@@ -58,7 +59,7 @@ impl ProcessTable {
             let (pid, born) = next.take()?;
             // A parent younger than its child is a stranger who was given a dead parent's pid.
             let parent =
-                self.stat(pid).and_then(|stat| if stat.id.ticks <= born { Ok(stat) } else { Err(Unread::Gone) });
+                self.brief_stat(pid).and_then(|stat| if stat.id.ticks <= born { Ok(stat) } else { Err(Unread::Gone) });
             next = parent.as_ref().ok().and_then(|stat| Some((stat.parent?, stat.id.ticks)));
             Some(parent)
         })
@@ -71,7 +72,7 @@ impl ProcessTable {
         let unreadable = |unread: Unread| unread.of("fleet's own ancestors");
         // An ancestor that ends during the walk breaks the chain, and the kernel then mends it.
         for _ in 0..100 {
-            let walked: Result<Vec<Stat>, Unread> = (self.ancestors(&self.stat(caller).map_err(unreadable)?))
+            let walked: Result<Vec<Stat>, Unread> = (self.ancestors(&self.brief_stat(caller).map_err(unreadable)?))
                 .take_while(|ancestor| !matches!(ancestor, Err(Unread::Denied)))
                 .collect();
             if !matches!(walked, Err(Unread::Gone)) {

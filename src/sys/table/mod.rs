@@ -57,6 +57,11 @@ pub trait Source: Send + Sync {
 
     fn stat(&self, pid: Pid) -> Result<Stat, Unread>;
 
+    /// The same, but it may leave out CPU time and resident size where they take long to read.
+    fn brief_stat(&self, pid: Pid) -> Result<Stat, Unread> {
+        self.stat(pid)
+    }
+
     fn owner(&self, pid: Pid) -> Result<Uid, Unread>;
 
     /// It has no arguments for a kernel thread, a zombie, or a process in mid-`exec`. This read and
@@ -136,7 +141,15 @@ impl ProcessTable {
         if id.realm != self.realm() {
             return Err(Unread::Gone);
         }
-        self.stat(id.pid).and_then(|stat| if stat.id == id { Ok(stat) } else { Err(Unread::Gone) })
+        self.brief_stat(id.pid).and_then(|stat| if stat.id == id { Ok(stat) } else { Err(Unread::Gone) })
+    }
+
+    /// The pids that were not in `listed`, newest first as far as their numbers tell, which brings
+    /// `listed` up to date. It does for [`Self::born_since`] where the last pid given out is not known.
+    pub fn listed_since(&self, listed: &mut Vec<Pid>) -> Reading<Vec<Pid>> {
+        let before = std::mem::replace(listed, self.pids()?);
+        let is_new = |pid: &Pid| Some(*pid) != self.caller() && before.binary_search(pid).is_err();
+        Ok(listed.iter().rev().copied().filter(is_new).collect())
     }
 
     /// The pids given out since `cursor`, newest first, which moves the cursor on.

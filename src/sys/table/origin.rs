@@ -34,6 +34,7 @@ pub struct DescriptorUse {
 
 /// What a process is asleep for. Of several threads' waits, the first in this order stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux says"))]
 pub enum Wait {
     Child,
     /// Any signal, which is how some programs wait for a child.

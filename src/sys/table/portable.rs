@@ -59,6 +59,15 @@ struct Listing {
     system: System,
 }
 
+impl Listing {
+    /// In order, so that two walks of a tree that is still come out the same.
+    fn pids(&self) -> Vec<Pid> {
+        let mut pids: Vec<Pid> = self.system.processes().keys().copied().filter_map(ours).collect();
+        pids.sort_unstable();
+        pids
+    }
+}
+
 pub(super) struct Portable {
     realm: Realm,
     /// What a listing is asked for besides pids.
@@ -106,11 +115,14 @@ impl Portable {
         Ok(listing)
     }
 
+    fn recent(&self, detail: Detail) -> Option<Arc<Listing>> {
+        let listing = self.listing.lock().expect("nothing panics under this lock").clone();
+        listing.filter(|it| self.listed.contains(&detail) && clock::now() - it.taken < FRESH)
+    }
+
     /// One detail of a process. `pick` gives nothing for what sysinfo has left blank.
     fn look<T>(&self, pid: Pid, detail: Detail, pick: impl Fn(&Process) -> Option<T>) -> Result<T, Unread> {
-        let listing = self.listing.lock().expect("nothing panics under this lock").clone();
-        let listing = listing.filter(|it| self.listed.contains(&detail) && clock::now() - it.taken < FRESH);
-        let found = match listing.as_ref().and_then(|it| it.system.process(theirs(pid))) {
+        let found = match self.recent(detail).as_ref().and_then(|it| it.system.process(theirs(pid))) {
             Some(process) => pick(process),
             None => {
                 let system = read(ProcessesToUpdate::Some(&[theirs(pid)]), &[detail]);
@@ -119,6 +131,12 @@ impl Portable {
         };
         found.ok_or_else(|| living(pid).err().unwrap_or(Unread::Denied))
     }
+}
+
+/// Both figures come from one call, and no living process has nothing resident.
+fn usage_of(process: &Process) -> Option<(Span, Bytes)> {
+    (process.memory() > 0)
+        .then(|| (Span(Duration::from_millis(process.accumulated_cpu_time())), Bytes(process.memory())))
 }
 
 /// A process that has a program and memory.
@@ -143,9 +161,7 @@ impl Source for Portable {
     }
 
     fn pids(&self) -> Reading<Vec<Pid>> {
-        let mut pids: Vec<Pid> = self.list()?.system.processes().keys().copied().filter_map(ours).collect();
-        pids.sort_unstable();
-        Ok(pids)
+        Ok(self.list()?.pids())
     }
 
     fn shows_everyone(&self) -> Reading<()> {
@@ -153,10 +169,14 @@ impl Source for Portable {
     }
 
     fn stat(&self, pid: Pid) -> Result<Stat, Unread> {
+        let stat = self.brief_stat(pid)?;
+        let usage = stat.cpu.zip(stat.rss).or_else(|| self.look(pid, Detail::Usage, usage_of).ok());
+        Ok(Stat { cpu: usage.map(|(cpu, _)| cpu), rss: usage.map(|(_, rss)| rss), ..stat })
+    }
+
+    fn brief_stat(&self, pid: Pid) -> Result<Stat, Unread> {
         let Vitals { ticks, parent, group, session, state, role, name, traits, .. } = kernel::vitals(pid)?;
-        // Both figures come from one call, and no living process has nothing resident.
-        let usage = |it: &Process| (it.memory() > 0).then(|| (it.accumulated_cpu_time(), it.memory()));
-        let usage = self.look(pid, Detail::Usage, usage).ok();
+        let usage = self.recent(Detail::Usage).and_then(|it| usage_of(it.system.process(theirs(pid))?));
         Ok(Stat {
             id: ProcessId { realm: self.realm, ticks, pid },
             parent,
@@ -164,9 +184,9 @@ impl Source for Portable {
             session,
             has_terminal_focus: false,
             state,
-            cpu: usage.map(|(millis, _)| Span(Duration::from_millis(millis))),
+            cpu: usage.map(|(cpu, _)| cpu),
             children_cpu: None,
-            rss: usage.map(|(_, bytes)| Bytes(bytes)),
+            rss: usage.map(|(_, rss)| rss),
             role,
             name,
             voice: pid,
@@ -227,7 +247,7 @@ impl Source for Portable {
     fn family(&self) -> Reading<Family<'_>> {
         let listing = self.list()?;
         let processes = listing.system.processes();
-        Family::scan(processes.keys().copied().filter_map(ours).collect(), |pid| match kernel::vitals(pid) {
+        Family::scan(listing.pids(), |pid| match kernel::vitals(pid) {
             Err(Unread::Denied) => Ok(processes.get(&theirs(pid)).and_then(Process::parent).and_then(ours)),
             vitals => Ok(vitals?.parent),
         })

@@ -7,6 +7,7 @@ use crate::sys::role::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(windows, expect(dead_code, reason = "only threads have states there"))]
 pub enum State {
     Running,
     Sleeping,

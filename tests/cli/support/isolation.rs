@@ -13,6 +13,9 @@ use super::{World, until};
 
 const NOBODY: u32 = 65534;
 const INSIDE: &str = "FLEET_TEST_INSIDE";
+const PLATFORM: &str = "FLEET_PLATFORM";
+/// The tests of what only Linux does, one a line, with the reasons.
+const LINUX_ONLY: &str = include_str!("linux-only.txt");
 const SKIPPED: &str = "SKIPPED";
 const MEASURED: &str = "MEASURED";
 
@@ -66,6 +69,11 @@ pub(super) fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
 
+/// The system that fleet imitates for this whole run.
+pub(super) fn imitated() -> Option<String> {
+    std::env::var(PLATFORM).ok()
+}
+
 fn unshare() -> Vec<&'static str> {
     let user = if is_root() { &[][..] } else { &["--user", "--map-current-user"] };
     [&["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"], user].concat()
@@ -82,6 +90,10 @@ fn isolate(users: &[User], cgroups: &[Cgroups], test: impl FnOnce(&World)) {
         return skip("this user may not make a PID namespace");
     }
     let name = std::thread::current().name().unwrap().to_owned();
+    if imitated().is_some() && LINUX_ONLY.lines().any(|test| test == name) {
+        return;
+    }
+    let (users, cgroups) = if imitated().is_some() { (&users[..1], &[Cgroups::Off][..]) } else { (users, cgroups) };
     std::thread::scope(|scope| {
         for &user in users.iter().filter(|&&user| user == User::Caller || is_root()) {
             for &cgroups in cgroups {
@@ -128,6 +140,7 @@ fn run_inside(user: User, cgroups: Cgroups) {
         "--include-ignored",
     ]);
     command.env_clear().envs(std::env::var_os("CI").map(|ci| ("CI", ci))).env("PATH", super::world::PATH);
+    command.envs(imitated().map(|platform| (PLATFORM, platform)));
     let output = command.env(INSIDE, format!("{cgroups:?}")).current_dir(&home).stdin(Stdio::null()).output().unwrap();
 
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();

@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
 
 use assert_cmd::assert::{Assert, OutputAssertExt};
 use serde_json::Value;
@@ -26,6 +27,8 @@ pub struct World {
     pub home: PathBuf,
     pub cgroups: bool,
     bin: PathBuf,
+    /// The system that fleet is to imitate, if any.
+    platform: Mutex<Option<String>>,
     /// Set where there is no private namespace, so that fleet never reads the real process table.
     table: Option<PathBuf>,
     _scratch: Option<TempDir>,
@@ -33,7 +36,14 @@ pub struct World {
 
 impl World {
     pub(super) fn inside(home: PathBuf, cgroups: bool) -> Self {
-        let world = Self { bin: home.with_file_name("bin"), home, cgroups, table: None, _scratch: None };
+        let world = Self {
+            bin: home.with_file_name("bin"),
+            home,
+            cgroups,
+            platform: Mutex::new(isolation::imitated()),
+            table: None,
+            _scratch: None,
+        };
         WORKLOADS.iter().for_each(|(name, text)| world.write(name, text));
         world
     }
@@ -44,12 +54,31 @@ impl World {
         let home = scratch.path().canonicalize().unwrap();
         let bin = Path::new(env!("CARGO_BIN_EXE_fleet")).parent().unwrap().to_owned();
         let table = super::FakeProc::new(home.join("proc"));
-        (Self { table: Some(home.join("proc")), home, cgroups: false, bin, _scratch: Some(scratch) }, table)
+        (
+            Self {
+                table: Some(home.join("proc")),
+                home,
+                cgroups: false,
+                bin,
+                platform: Mutex::default(),
+                _scratch: Some(scratch),
+            },
+            table,
+        )
     }
 
     /// What fleet should say a job is owned by.
     pub fn ownership(&self) -> &'static str {
-        if self.cgroups { "cgroup" } else { "subreaper" }
+        match (self.platform.lock().unwrap().is_some(), self.cgroups) {
+            (true, _) => "tracking",
+            (false, true) => "cgroup",
+            (false, false) => "subreaper",
+        }
+    }
+
+    /// Has fleet do from here on as it does on `macos` or `windows`.
+    pub fn imitate(&self, platform: &str) {
+        *self.platform.lock().unwrap() = Some(platform.to_owned());
     }
 
     pub fn is_root(&self) -> bool {
@@ -109,6 +138,7 @@ impl World {
         command
             .env("FLEET_SYSLOG", self.home.join("syslog"))
             .envs(self.table.iter().map(|table| ("FLEET_PROC", table)));
+        command.envs(self.platform.lock().unwrap().iter().map(|platform| ("FLEET_PLATFORM", platform)));
         command.envs((!self.cgroups).then_some(("FLEET_CGROUP", "off")));
         command
     }
