@@ -10,7 +10,7 @@ use crate::model::{Blind, Bounds, Count, Gaps, Method, Pid, ProcessId, Quantity,
 use crate::store::{Job, Phase};
 use crate::sys::cgroup::Cgroup;
 use crate::sys::platform::Platform;
-use crate::sys::procfs::{PATIENCE, Procfs, Stat, State, Unread};
+use crate::sys::table::{PATIENCE, ProcessTable, Stat, State, Unread};
 use crate::sys::{bounded, clock};
 
 #[derive(Clone, Copy, Debug)]
@@ -76,7 +76,7 @@ impl Ownership {
         let (supervisor, record) = (job.id.supervisor, job.record.as_ref().ok());
         let place = match record {
             Some(record) => record.cgroup.as_deref().map(Path::new).map(Path::to_owned),
-            None => Procfs::get().ok().and_then(|procfs| Cgroup::place(procfs, procfs.recheck(supervisor).ok()?.id)),
+            None => ProcessTable::get().ok().and_then(|table| Cgroup::place(table, table.recheck(supervisor).ok()?.id)),
         };
         let cgroup = place.as_ref().and_then(|path| Cgroup::open(path, supervisor));
         let mut ownership = Self { supervisor: Some(supervisor), cpu_seen: Bounds::UNKNOWN, ..Self::of_tree([], []) };
@@ -122,7 +122,7 @@ impl Ownership {
 
     /// Whether its processes can be handled from here, rather than only through its supervisor.
     pub fn is_in_reach(&self) -> bool {
-        let here = |id: ProcessId| Procfs::get().is_ok_and(|procfs| procfs.is_own() && procfs.realm() == id.realm);
+        let here = |id: ProcessId| ProcessTable::get().is_ok_and(|table| table.is_own() && table.realm() == id.realm);
         !self.cgroup_hidden && self.supervisor.is_none_or(here)
     }
 
@@ -139,9 +139,9 @@ impl Ownership {
     }
 
     fn walk(&mut self, census: &mut Census) -> Reading<()> {
-        let (procfs, began) = (Procfs::get()?, clock::uptime());
-        let family = procfs.family()?;
-        let supervisor = self.living_supervisor(procfs, census)?;
+        let (table, began) = (ProcessTable::get()?, clock::uptime());
+        let family = table.family()?;
+        let supervisor = self.living_supervisor(table, census)?;
         let occupants = self.occupants(census);
         let mut queue = VecDeque::new();
         let mut visited: HashMap<Pid, ProcessId> = supervisor.iter().map(|stat| (stat.id.pid, stat.id)).collect();
@@ -149,7 +149,7 @@ impl Ownership {
         let mut cpu_complete = self.cpu_seen.high.is_some() && (supervisor.is_some() || self.supervisor.is_none());
 
         if let (Some(tracker), Method::Tracking) = (&mut self.tracker, census.method) {
-            self.known.extend(tracker.find(procfs, family.everyone(procfs)?, &mut census.gaps)?);
+            self.known.extend(tracker.find(table, family.everyone(table)?, &mut census.gaps)?);
             cpu_complete = false;
         }
 
@@ -159,7 +159,7 @@ impl Ownership {
         let mut listed: Vec<Pid> = occupants.iter().copied().collect();
         listed.sort_unstable();
         if census.method == Method::Marker {
-            listed = self.marked(procfs, procfs.pids()?, census)?;
+            listed = self.marked(table, table.pids()?, census)?;
         }
         let mut others = others.into_iter().chain(listed.into_iter().map(Candidate::Listed));
 
@@ -176,7 +176,7 @@ impl Ownership {
             if visited.contains_key(&pid) {
                 continue;
             }
-            let stat = match candidate.read(procfs, &visited) {
+            let stat = match candidate.read(table, &visited) {
                 Ok(stat) if self.excluded.contains(&stat.id) => continue,
                 Ok(stat) if is_born_since(&stat, began) && !self.confirms(&candidate, &stat, &visited, census)? => {
                     continue;
@@ -194,7 +194,7 @@ impl Ownership {
             visited.insert(pid, stat.id);
             cpu = [stat.cpu, stat.children_cpu].into_iter().flatten().fold(cpu, |sum, part| sum + part);
             cpu_complete &= stat.cpu.and(stat.children_cpu).is_some() && !stat.discards_children();
-            if Some(pid) == procfs.caller() {
+            if Some(pid) == table.caller() {
                 census.includes_caller = true;
             } else if stat.is_alive() {
                 census.members.push(Member { stat, in_cgroup: occupants.contains(&pid) });
@@ -227,30 +227,30 @@ impl Ownership {
         visited: &HashMap<Pid, ProcessId>,
         census: &mut Census,
     ) -> Reading<bool> {
-        let (procfs, pid) = (Procfs::get()?, stat.id.pid);
+        let (table, pid) = (ProcessTable::get()?, stat.id.pid);
         Ok(match candidate {
             Candidate::Known(_) => true,
             Candidate::Child(_) => stat.parent.and_then(|parent| visited.get(&parent)).is_some_and(|&parent| {
-                procfs.recheck(parent).map_err(|unread| census.gaps.extend(unread.gap(parent.pid))).is_ok()
+                table.recheck(parent).map_err(|unread| census.gaps.extend(unread.gap(parent.pid))).is_ok()
             }),
             Candidate::Listed(_) if self.cgroup.is_some() => self.occupants(census).contains(&pid),
-            Candidate::Listed(_) => !self.marked(procfs, vec![pid], census)?.is_empty(),
+            Candidate::Listed(_) => !self.marked(table, vec![pid], census)?.is_empty(),
         })
     }
 
     /// The supervisor, if it lives and can be seen. Settles which method the census rests on.
-    fn living_supervisor(&self, procfs: &Procfs, census: &mut Census) -> Reading<Option<Stat>> {
+    fn living_supervisor(&self, table: &ProcessTable, census: &mut Census) -> Reading<Option<Stat>> {
         let Some(id) = self.supervisor else { return Ok(None) };
-        let supervisor = match procfs.recheck(id) {
+        let supervisor = match table.recheck(id) {
             Ok(stat) => Some(stat).filter(Stat::is_alive),
             Err(Unread::Gone) => None,
             Err(unread) => return Err(unread.of(format_args!("the supervisor, pid {}", id.pid))),
         };
         census.method = match (&self.cgroup, supervisor) {
             (Some(_), _) | (_, Some(_)) => self.method(),
-            (None, None) if id.realm == procfs.realm() => Method::Marker,
+            (None, None) if id.realm == table.realm() => Method::Marker,
             // No process outlives a boot.
-            (None, None) if id.realm.boot != procfs.realm().boot => Method::Lock,
+            (None, None) if id.realm.boot != table.realm().boot => Method::Lock,
             (None, None) => return Err(elsewhere()),
         };
         Ok(supervisor)
@@ -268,9 +268,9 @@ impl Ownership {
     }
 
     /// Those of `pids` whose environment names this job.
-    fn marked(&self, procfs: &'static Procfs, pids: Vec<Pid>, census: &mut Census) -> Reading<Vec<Pid>> {
+    fn marked(&self, table: &'static ProcessTable, pids: Vec<Pid>, census: &mut Census) -> Reading<Vec<Pid>> {
         let Some(supervisor) = self.supervisor else { return Ok(Vec::new()) };
-        let is_marked = move |&pid: &Pid| is_marked(procfs, pid, supervisor);
+        let is_marked = move |&pid: &Pid| is_marked(table, pid, supervisor);
         let results = bounded::map(pids.clone(), bounded::threads_for(pids.len(), 100), PATIENCE, is_marked)?;
         let mut marked = Vec::new();
         for (pid, result) in pids.into_iter().zip(results) {
@@ -304,12 +304,12 @@ impl Candidate {
         }
     }
 
-    fn read(&self, procfs: &Procfs, members: &HashMap<Pid, ProcessId>) -> Result<Stat, Unread> {
+    fn read(&self, table: &ProcessTable, members: &HashMap<Pid, ProcessId>) -> Result<Stat, Unread> {
         match *self {
-            Self::Known(id) => procfs.recheck(id),
-            Self::Listed(pid) => procfs.stat(pid),
+            Self::Known(id) => table.recheck(id),
+            Self::Listed(pid) => table.stat(pid),
             // Its pid may have gone to a stranger since its parent listed it.
-            Self::Child(pid) => match procfs.stat(pid)? {
+            Self::Child(pid) => match table.stat(pid)? {
                 stat if stat.parent.is_some_and(|parent| members.contains_key(&parent)) => Ok(stat),
                 _ => Err(Unread::Gone),
             },

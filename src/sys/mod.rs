@@ -42,11 +42,7 @@ cfg_select! {
 #[cfg(target_os = "macos")]
 mod macos;
 #[cfg(target_os = "linux")]
-pub mod procfs;
-#[cfg(not(target_os = "linux"))]
-pub mod procfs {
-    pub use super::table::{PATIENCE, ProcessTable as Procfs, Stat, State, Unread};
-}
+mod procfs;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]

@@ -21,8 +21,7 @@ use std::sync::OnceLock;
 use rustix::fs::{AtFlags, Mode, OFlags, RawDir};
 use rustix::io::Errno;
 
-pub use super::table::{CommandLine, PATIENCE, ProcessTable as Procfs, Shares, Stat, State, Unread};
-use super::table::{Family, Origins, Source};
+use super::table::{CommandLine, Family, Origins, Shares, Source, Stat, Unread};
 use crate::model::{Blind, Bytes, Pid, Reading, Realm, Span, Uid, words};
 
 #[derive(Debug)]
