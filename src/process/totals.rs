@@ -60,7 +60,7 @@ impl Census {
             _ if self.cpu.high.is_some() || !self.gaps.is_empty() => return None,
             Method::Marker | Method::Lock => "its supervisor is gone, and with it the count for ended processes",
             _ if Platform::get() != Platform::Linux => {
-                return Some(Blind::new("its CPU time", "this system keeps no count for ended processes"));
+                return Some(Blind::new("its CPU time", "this system does not count every ended process"));
             }
             _ => "the time of some ended process was lost, as it is when a parent ignores SIGCHLD",
         };

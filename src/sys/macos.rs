@@ -5,11 +5,12 @@ use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::mem::zeroed;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::time::Duration;
 use std::{io, ptr};
 
 use super::role::Role;
 use super::table::{State, Traits, Unread, Vitals};
-use crate::model::{Bytes, Pid, Reading, Realm, Uid, hash};
+use crate::model::{Bytes, Pid, Reading, Realm, Span, Uid, hash};
 
 const PROC_PIDLISTTHREADS: c_int = 6;
 const PROC_PIDFDVNODEPATHINFO: c_int = 2;
@@ -31,7 +32,7 @@ impl Plain for u64 {}
 impl Plain for OpenFile {}
 impl Plain for libc::proc_bsdshortinfo {}
 impl Plain for libc::proc_threadinfo {}
-impl Plain for libc::rusage_info_v0 {}
+impl Plain for libc::rusage_info_v1 {}
 
 /// Has `call` fill in a `T`. libproc's calls return the length that they wrote, and zero for failure.
 fn filled<T: Plain>(call: impl FnOnce(*mut libc::c_void, c_int) -> c_int) -> Result<T, Unread> {
@@ -112,6 +113,7 @@ pub(super) fn vitals(pid: Pid) -> Result<Vitals, Unread> {
             (_, Some(libc::TH_STATE_UNINTERRUPTIBLE)) => State::Blocked,
             _ => State::Running,
         },
+        children_cpu: children_cpu(pid),
         role: thread.and_then(|thread| Role::of(&bytes_of(&thread.pth_name))),
         name: hash([bytes_of(&info.pbsi_comm)]),
         traits: Traits {
@@ -139,11 +141,26 @@ pub fn exact_arguments(pid: Pid, listed: Vec<String>) -> Vec<String> {
 
 /// The figure that Activity Monitor shows as Memory. What is compressed or swapped out counts.
 pub fn footprint(pid: Pid) -> Result<Bytes, Unread> {
-    let usage: libc::rusage_info_v0 = filled(|buffer, length| {
+    Ok(Bytes(usage(pid)?.ri_phys_footprint))
+}
+
+fn usage(pid: Pid) -> Result<libc::rusage_info_v1, Unread> {
+    filled(|buffer, length| {
         // SAFETY: the buffer is the structure that the flavor names.
-        if unsafe { libc::proc_pid_rusage(pid.raw(), libc::RUSAGE_INFO_V0, buffer.cast()) } == 0 { length } else { 0 }
-    })?;
-    Ok(Bytes(usage.ri_phys_footprint))
+        if unsafe { libc::proc_pid_rusage(pid.raw(), libc::RUSAGE_INFO_V1, buffer.cast()) } == 0 { length } else { 0 }
+    })
+}
+
+/// It is counted in the processor's ticks, which are nanoseconds only on Intel.
+fn children_cpu(pid: Pid) -> Option<Span> {
+    unsafe extern "C" {
+        fn mach_timebase_info(nanos_and_ticks: *mut [u32; 2]) -> c_int;
+    }
+    let (usage, mut ratio) = (usage(pid).ok()?, [0; 2]);
+    // SAFETY: the call only fills in the two numbers.
+    unsafe { mach_timebase_info(&mut ratio) };
+    let ticks = usage.ri_child_user_time.checked_add(usage.ri_child_system_time)?;
+    Some(Span(Duration::from_nanos(ticks.checked_mul(ratio[0].into())?.checked_div(ratio[1].into())?)))
 }
 
 pub fn files_being_written(pid: Pid) -> Result<Vec<PathBuf>, Unread> {

@@ -23,12 +23,12 @@ pub fn shows_everyone() -> Reading<()> {
 }
 
 pub(in crate::sys) fn vitals(pid: Pid) -> Result<Vitals, Unread> {
-    let Stat { id, parent, group, session, state, role, name, traits, .. } = reader()?.stat(pid)?;
-    let (owner, traits) = (reader()?.owner(pid)?, Traits { discards_children: false, is_with_tracer: false, ..traits });
-    let vitals = Vitals { ticks: id.ticks, parent, group, session, owner, state, role, name, traits };
+    let Stat { id, parent, group, session, state, children_cpu, role, name, traits, .. } = reader()?.stat(pid)?;
+    let (owner, traits) = (reader()?.owner(pid)?, Traits { is_with_tracer: false, ..traits });
+    let vitals = Vitals { ticks: id.ticks, parent, group, session, owner, state, children_cpu, role, name, traits };
     match Platform::get() {
         Platform::Windows if is_closed(owner) => Err(Unread::Denied),
-        Platform::Windows => Ok(Vitals { group: None, session: None, role: None, ..vitals }),
+        Platform::Windows => Ok(Vitals { group: None, session: None, children_cpu: None, role: None, ..vitals }),
         Platform::Linux | Platform::MacOs => Ok(vitals),
     }
 }

@@ -29,6 +29,7 @@ pub(in crate::sys) struct Vitals {
     pub session: Option<Pid>,
     pub owner: Uid,
     pub state: State,
+    pub children_cpu: Option<Span>,
     pub role: Option<Role>,
     /// A hash of something that changes with most `exec`s.
     pub name: u64,
@@ -175,7 +176,8 @@ impl Source for Portable {
     }
 
     fn brief_stat(&self, pid: Pid) -> Result<Stat, Unread> {
-        let Vitals { ticks, parent, group, session, state, role, name, traits, .. } = kernel::vitals(pid)?;
+        let Vitals { ticks, parent, group, session, state, children_cpu, role, name, traits, .. } =
+            kernel::vitals(pid)?;
         let usage = self.recent(Detail::Usage).and_then(|it| usage_of(it.system.process(theirs(pid))?));
         Ok(Stat {
             id: ProcessId { realm: self.realm, ticks, pid },
@@ -185,14 +187,15 @@ impl Source for Portable {
             has_terminal_focus: false,
             state,
             cpu: usage.map(|(cpu, _)| cpu),
-            children_cpu: None,
+            children_cpu,
             rss: usage.map(|(_, rss)| rss),
             role,
             name,
             voice: pid,
             #[cfg(target_os = "linux")]
             threads: 1,
-            traits,
+            // Nothing says that it does not.
+            traits: Traits { discards_children: true, ..traits },
         })
     }
 

@@ -89,6 +89,7 @@ pub(in crate::sys) fn vitals(pid: Pid) -> Result<Vitals, Unread> {
         session: None,
         owner: users::owner(process.as_raw_handle())?,
         state: if has_ended { State::Zombie } else { State::Running },
+        children_cpu: None,
         role: None,
         name: 0,
         traits: Traits::default(),
