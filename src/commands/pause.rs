@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Context;
-use super::shared::{Button, JobRow, describe_pause, method_notes, no_twin};
+use super::shared::{Button, JobRow, Press, describe_pause, method_notes, no_twin};
 use crate::check::admission::Fate;
 use crate::control::settle::{self, Settled, Standing};
 use crate::control::{self, agents, timer};
@@ -98,24 +98,11 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         timer::see_out(dir, args.job.as_ref(), &cx.journal());
     }
     let button = Button { dir, job: args.job.as_ref(), fallback: args.fallback.as_deref(), cx };
-    let (switch, journal, since) = (button.switch(), cx.journal(), clock::wall());
-    let wanted = Pause {
-        by: Some(journal.author().to_owned()),
-        reason: args.reason.as_deref().map(|reason| mask::text(reason).chars().take(1000).collect()),
-        mode: if args.drain { Mode::Drain } else { Mode::Freeze },
-        until: args.duration.get().and_then(|span| Timestamp::now().checked_add(span.0).ok()),
-        until_idle_from: args.until_idle.then_some(since),
-        ..Pause::plain(since)
-    };
-    let mut press = button.pause(&wanted);
-    // A drill that was already lifting its own pause may take this one with it.
-    let is_lifting = if args.job.is_none() { dir.is_drill_lifting() } else { Ok(false) };
-    if is_lifting == Ok(true) || args.job.is_none() && press.unwritten.is_none() && switch.read() == Ok(None) {
-        dir.await_drill();
-        press = button.pause(&wanted);
-    }
+    let (switch, journal) = (button.switch(), cx.journal());
+    let wanted = args.wanted(journal.author());
+    let (press, doubt) = press(&button, &wanted);
     let mut gaps: Vec<Blind> = dir.pause_file().err().filter(|_| args.job.is_none()).into_iter().collect();
-    gaps.extend(is_lifting.err());
+    gaps.extend(doubt);
     let pause = gaps.keep(switch.read());
     let jobs = gaps.keep(settle::settle(dir, args.job.as_ref())).unwrap_or_default();
     let twin = (dir.origin() == Origin::Default).then(|| no_twin(dir).err()).flatten();
@@ -181,6 +168,35 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         agents,
     };
     Ok(report.blind(gaps).blind(unseen))
+}
+
+impl Args {
+    fn wanted(&self, by: &str) -> Pause {
+        let since = clock::wall();
+        Pause {
+            by: Some(by.to_owned()),
+            reason: self.reason.as_deref().map(|reason| mask::text(reason).chars().take(1000).collect()),
+            mode: if self.drain { Mode::Drain } else { Mode::Freeze },
+            until: self.duration.get().and_then(|span| Timestamp::now().checked_add(span.0).ok()),
+            until_idle_from: self.until_idle.then_some(since),
+            ..Pause::plain(since)
+        }
+    }
+}
+
+/// Sets the switch, and again after any drill that was lifting its own pause and so may take this
+/// one with it. Also gives the reason, if it cannot be told whether there is such a drill.
+fn press(button: &Button, wanted: &Pause) -> (Press, Option<Blind>) {
+    let press = button.pause(wanted);
+    if button.job.is_some() {
+        return (press, None);
+    }
+    let is_lifting = button.dir.is_drill_lifting();
+    if is_lifting == Ok(true) || press.unwritten.is_none() && button.switch().read() == Ok(None) {
+        button.dir.await_drill();
+        return (button.pause(wanted), is_lifting.err());
+    }
+    (press, is_lifting.err())
 }
 
 /// Finds the agents outside any job, and freezes the caller's own if asked to.

@@ -6,7 +6,7 @@ use super::Context;
 use super::shared::{Button, JobRow, describe_pause, method_notes};
 use crate::check::admission::Fate;
 use crate::check::idle;
-use crate::control::settle::{self, Standing};
+use crate::control::settle::{self, Settled, Standing};
 use crate::control::{self, agents};
 use crate::model::{Blind, Gaps, JobName, Positive, Reading, Report, Span, Usage, Verdict, words};
 use crate::output::{self, Table};
@@ -73,14 +73,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
             "nothing was resumed: write `fleet resume --job {name}` for one job, or `fleet resume` for all"
         )));
     }
-    let permitted = cx.dir_to_act_on().and_then(|dir| match cx.parent() {
-        Ok(Some(job)) if !args.force => {
-            Err(Blind::new(format_args!("job {}", job.name()), "a job may not lift a pause")
-                .fix("resume from outside it, or pass --force"))
-        }
-        _ => Ok(dir),
-    });
-    let dir = match permitted {
+    let dir = match permitted(args.force, cx) {
         Ok(dir) => dir,
         Err(cause) => return Ok(Report::bare(Verdict::NotResumed, "nothing was changed").because(cause)),
     };
@@ -109,29 +102,20 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         Vec::new()
     };
     let agents_thawed = agents.into_iter().filter_map(|thawed| causes.keep(thawed)).count();
-    for job in &jobs {
-        match (job.standing, job.fate) {
-            (Standing::Unknown, _) => gaps.extend(job.obstacles.iter().cloned()),
-            (Standing::Frozen, Fate::Freeze) if only == Some(&job.name) && causes.is_empty() => {
-                causes.push(Blind::new(format_args!("job {}", job.name), "a job around it is paused"));
-            }
-            (Standing::Frozen, Fate::Run | Fate::Finish | Fate::Exempt) => {
-                let stuck = Blind::new(format_args!("job {}", job.name), "it is still frozen");
-                causes.push(job.obstacles.first().cloned().unwrap_or(stuck));
-            }
-            _ => {}
-        }
-    }
+    causes.extend(still_frozen(&jobs, only.filter(|_| causes.is_empty())));
+    gaps.extend(jobs.iter().filter(|job| job.standing == Standing::Unknown).flat_map(|job| job.obstacles.clone()));
 
     let frozen = jobs.iter().filter(|job| job.standing == Standing::Frozen).count();
-    let running = words::count(jobs.len() - frozen, "job") + " running";
+    let (running, did_nothing) =
+        (words::count(jobs.len() - frozen, "job") + " running", !was_set && agents_thawed == 0);
     let (verdict, mut summary) = match (causes.is_empty(), gaps.is_empty()) {
         (false, _) if frozen > 0 => (Verdict::NotResumed, words::count(frozen, "job") + " still frozen"),
         (false, _) => (Verdict::NotResumed, "still paused".to_owned()),
         (true, false) => (Verdict::Unknown, "whether everything has resumed".to_owned()),
-        (true, true) if !was_set && agents_thawed == 0 => {
-            (Verdict::Resumed, format!("{running}; there was no such pause"))
+        (true, true) if did_nothing && frozen > 0 && only.is_none() => {
+            (Verdict::NotResumed, words::count(frozen, "job") + " still frozen")
         }
+        (true, true) if did_nothing => (Verdict::Resumed, format!("{running}; there was no such pause")),
         (true, true) => (Verdict::Resumed, running),
     };
     summary.extend((agents_thawed > 0).then(|| format!(", {} thawed", words::count(agents_thawed, "agent"))));
@@ -145,23 +129,48 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         _ = dir.witness_drill();
     }
     let path = switch.path().display().to_string();
-    let report = causes.into_iter().fold(Report::bare(verdict, summary), Report::because);
-    let report =
-        report
-            .notes(
-                still_paused
-                    .iter()
-                    .take(5)
-                    .map(|name| format!("{name} has a pause of its own: fleet resume --job {}", name.quoted())),
-            )
-            .notes(jobs.iter().filter(|job| job.held > 0).map(|job| {
-                format!("{}: {} left stopped, as fleet found it", job.name, words::count(job.held, "process"))
-            }))
-            .notes(method_notes(jobs.iter().map(|job| (&job.name, job.ownership))))
-            .notes(press.remark().filter(|_| is_set == Some(false)))
-            .note(format!("switch: {path}"));
+    let report = (causes.into_iter().fold(Report::bare(verdict, summary), Report::because))
+        .notes(remarks(&jobs, &still_paused))
+        .notes(press.remark().filter(|_| is_set == Some(false)))
+        .note(format!("switch: {path}"));
     let (jobs, route) = (JobRow::all(&jobs), Some(press.route()));
     Ok(Report { body: Body { path: Some(path), jobs, still_paused, route, is_routine: false }, ..report }.blind(gaps))
+}
+
+fn permitted(force: bool, cx: &Context) -> Reading<&StateDir> {
+    match (cx.dir_to_act_on()?, cx.parent()) {
+        (_, Ok(Some(job))) if !force => {
+            Err(Blind::new(format_args!("job {}", job.name()), "a job may not lift a pause")
+                .fix("resume from outside it, or pass --force"))
+        }
+        (dir, _) => Ok(dir),
+    }
+}
+
+/// Why jobs that should run do not. The one that was `asked` for should, whatever else is paused.
+fn still_frozen(jobs: &[Settled], asked: Option<&JobName>) -> Vec<Blind> {
+    let cause = |job: &Settled| {
+        let about = |why| Blind::new(format_args!("job {}", job.name), why);
+        match job.fate {
+            Fate::Freeze => (asked == Some(&job.name)).then(|| about("a job around it is paused")),
+            _ => Some(job.obstacles.first().cloned().unwrap_or_else(|| about("it is still frozen"))),
+        }
+    };
+    jobs.iter().filter(|job| job.standing == Standing::Frozen).filter_map(cause).collect()
+}
+
+fn remarks(jobs: &[Settled], still_paused: &[JobName]) -> Vec<String> {
+    let paused = |name: &JobName| format!("{name} has a pause of its own: fleet resume --job {}", name.quoted());
+    let held =
+        |job: &Settled| format!("{}: {} left stopped, as fleet found it", job.name, words::count(job.held, "process"));
+    let methods = method_notes(jobs.iter().map(|job| (&job.name, job.ownership)));
+    still_paused
+        .iter()
+        .take(5)
+        .map(paused)
+        .chain(jobs.iter().filter(|job| job.held > 0).map(held))
+        .chain(methods)
+        .collect()
 }
 
 /// The answer, unless the time has come to lift the pause.

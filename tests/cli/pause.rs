@@ -366,3 +366,12 @@ fn the_verdict_comes_before_any_complaint_about_the_journal() {
         w.sh("fleet pause 2>&1").stdout(starts_with("PAUSED").and(contains("not journalled")));
     });
 }
+
+#[test]
+fn a_resume_that_thaws_nothing_is_not_a_success() {
+    isolated(|w| {
+        w.job("night", "sleep 100");
+        w.json("pause --job night", 0);
+        w.fleet("resume").code(1).stdout(starts_with("NOT RESUMED").and(contains("fleet resume --job night")));
+    });
+}

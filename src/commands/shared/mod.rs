@@ -9,7 +9,7 @@ mod selector;
 mod switching;
 
 pub use aim::{Aim, AimArgs, ProcessRow, awaiting_the_end};
-pub use button::{Action, Button, IS_FALLBACK};
+pub use button::{Action, Button, IS_FALLBACK, Press};
 pub use ceilings::CeilingArgs;
 pub use fuse::{FuseArgs, unreachable_fuse};
 pub use runs::{RunRow, RunState};
