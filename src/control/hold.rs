@@ -22,16 +22,7 @@ pub struct Hold {
 impl Hold {
     /// Starts a freeze, or joins the one under way. A note that cannot be written never prevents it.
     pub fn begin(job: &mut Job, owned: &mut Ownership) -> Self {
-        let (at, history) = (clock::now(), &job.history);
-        let is_untouched = history.freeze.is_none() && history.at_work.is_empty() && job.history_gap.is_none();
-        let mut held = history.held.clone();
-        if is_untouched && !job.has_flagged_stops() {
-            held = freeze::stopped(&owned.census());
-        } else if !held.is_empty() {
-            // One that has been continued since an earlier freeze is now fleet's to stop, and so to continue.
-            let stopped = freeze::stopped(&owned.census());
-            held.retain(|id| stopped.contains(id));
-        }
+        let (at, held) = (clock::now(), stopped_by_others(job, owned));
         let is_noted = job.note(Event::Freezing { at, held, thaws: job.history.thaws }).is_ok();
         Self { ticket: at.0, freezing: Freezing::default(), is_noted }
     }
@@ -55,6 +46,23 @@ impl Hold {
         _ = job.note(Event::Left { ticket: self.ticket });
         stands
     }
+}
+
+/// The members that are stopped, and not by fleet. In any doubt a member is left out, to be continued.
+fn stopped_by_others(job: &Job, owned: &mut Ownership) -> Vec<ProcessId> {
+    // The freeze of a job around it stops its members too.
+    let around = job.ancestors();
+    let known = around.iter().chain([job]).find(|job| may_have_stops(job)).map(|job| &job.history.held);
+    if known.is_some_and(Vec::is_empty) {
+        return Vec::new();
+    }
+    let mut stopped = freeze::stopped(&owned.census());
+    stopped.retain(|id| known.is_none_or(|known| known.contains(id)));
+    let stand = |job: &Job| (job.history.thaws, may_have_stops(job));
+    if !stopped.is_empty() && !job.ancestors().iter().map(stand).eq(around.iter().map(stand)) {
+        stopped.clear();
+    }
+    stopped
 }
 
 /// Whether fleet may have stopped members of the job, and not continued them. A stop that was cut

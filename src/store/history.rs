@@ -168,6 +168,9 @@ impl History {
                 // After a thaw that its writer did not see, what it found stopped proves nothing.
                 if self.freeze.is_none() && thaws == self.thaws {
                     self.held = held;
+                } else if thaws == self.thaws {
+                    // One that has been continued meanwhile is about to be stopped by fleet.
+                    self.held.retain(|id| held.contains(id));
                 }
                 self.freeze.get_or_insert(Freeze { since: at, confirmed: false });
                 self.at_work.push(at.0);

@@ -47,7 +47,10 @@ impl<'a> Soak<'a> {
             let script = format!("while :; do (setsid env -i sleep {nap} &); sleep {nap}; {work}; done");
             w.job(&format!("steady{n} {flags}"), &script)
         };
-        Self { w, dice: Rng::with_seed(6), steady: (0..jobs / 2).map(start).collect(), pace, actions: 0 }
+        let steady = (0..jobs / 2).map(start).collect();
+        // A name's first recycle makes its lock, which then stays.
+        w.sh("fleet recycle --jobs --max-starts unlimited");
+        Self { w, dice: Rng::with_seed(6), steady, pace, actions: 0 }
     }
 
     fn act(&mut self, line: &str) {
