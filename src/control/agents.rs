@@ -34,19 +34,13 @@ fn note(dir: &StateDir, unit: &Unit) -> Reading<bool> {
     Ok(was_noted)
 }
 
-/// Keeps a tree noted for as long as it is being ended, in case the caller dies while it is stopped.
-pub(super) struct Precaution<'a>(&'a StateDir, ProcessId);
-
-impl<'a> Precaution<'a> {
-    pub(super) fn take(dir: &'a StateDir, unit: &Unit) -> Option<Self> {
-        (note(dir, unit) == Ok(false)).then(|| Self(dir, unit.anchor))
-    }
+/// Notes a tree that is about to be ended, in case it is left stopped. Says whether the note is the caller's.
+pub(super) fn take_precaution(dir: &StateDir, unit: &Unit) -> bool {
+    note(dir, unit) == Ok(false)
 }
 
-impl Drop for Precaution<'_> {
-    fn drop(&mut self) {
-        _ = self.0.notes::<Frozen>().remove(&self.1.to_string());
-    }
+pub(super) fn forget(dir: &StateDir, unit: &Unit) {
+    _ = dir.notes::<Frozen>().remove(&unit.anchor.to_string());
 }
 
 /// Freezes a tree. Nothing is stopped that has not first been noted for `thaw_all`.

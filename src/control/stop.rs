@@ -1,6 +1,6 @@
 //! Stopping units on request, and waiting for proof that they are gone.
 
-use super::agents::Precaution;
+use super::agents;
 use super::terminate::{Status, Termination};
 use super::{lost, send};
 use crate::model::{Allowance, Blind, JobId, Moment, Quantity, Span};
@@ -87,7 +87,8 @@ pub fn stop(units: Vec<Unit>, grace: Allowance<Span>, dir: Option<&StateDir>, jo
     let began = clock::now();
     let request = |driver| StopRequest { at: began, by: journal.author().to_owned(), grace, driver };
     let trees = units.iter().filter(|unit| unit.job.is_none());
-    let _precautions: Vec<Precaution> = trees.filter_map(|tree| Precaution::take(dir?, tree)).collect();
+    let is_noted = |tree: &&Unit| dir.is_some_and(|dir| agents::take_precaution(dir, tree));
+    let noted: Vec<_> = trees.filter(is_noted).map(|tree| tree.anchor).collect();
     let start = |mut unit: Unit| {
         let in_reach = unit.ownership.is_in_reach();
         let driver = if in_reach { Driver::Caller } else { Driver::Supervisor };
@@ -116,7 +117,10 @@ pub fn stop(units: Vec<Unit>, grace: Allowance<Span>, dir: Option<&StateDir>, jo
             _ = lost::retire_if_vacant(dir, job.clone(), Ending::Stop, journal);
         }
     }
-    tasks.into_iter().map(Task::outcome).collect()
+    let outcomes: Vec<Outcome> = tasks.into_iter().map(Task::outcome).collect();
+    let is_gone = |it: &&Outcome| noted.contains(&it.unit.anchor) && it.survivors.is_empty() && it.gaps.is_empty();
+    outcomes.iter().filter(is_gone).for_each(|it| _ = dir.map(|dir| agents::forget(dir, &it.unit)));
+    outcomes
 }
 
 impl Task {

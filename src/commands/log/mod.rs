@@ -3,6 +3,7 @@
 mod summary;
 
 use std::fs::File;
+use std::sync::Arc;
 
 use anyhow::Context as _;
 use serde::Serialize;
@@ -66,7 +67,7 @@ pub struct Body {
     #[serde(skip_serializing_if = "Option::is_none")]
     output: Option<String>,
     #[serde(skip)]
-    file: Option<File>,
+    file: Option<Arc<File>>,
     #[serde(flatten)]
     summary: Option<Summary>,
     /// Whether it is one batch of many, to be shown as bare lines.
@@ -166,7 +167,7 @@ fn job_output(name: &JobName, cx: &Context) -> anyhow::Result<Report<Body>> {
     Ok(Report::new(
         Verdict::Listed,
         format!("its output is in {path}"),
-        Body { output: Some(path), file: Some(file), ..Body::default() },
+        Body { output: Some(path), file: Some(file.into()), ..Body::default() },
     ))
 }
 
@@ -196,7 +197,7 @@ impl output::Body for Body {
                 self.entries.iter().map(|entry| format!("{}\n", output::escape(&cells(entry).join("  ")))).collect();
             return Some(Box::new(std::io::Cursor::new(lines)));
         }
-        Some(Box::new(self.file.as_ref()?.try_clone().ok()?))
+        Some(Box::new(self.file.clone()?))
     }
 
     fn metrics(&self) -> Vec<Metric> {

@@ -104,10 +104,10 @@ pub fn campaign<A: Adversary>(w: &World, adversary: &A, scene: Scene, stride: us
         failures.extend(faults.into_iter().take(most).filter_map(attempt).take(ENOUGH));
         adversary.review(w);
     });
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
-    assert!(blows > 0);
     let test = std::thread::current().name().unwrap_or_default().to_owned();
     measured(&format!("{blows} {} in {commands} commands: {test}, by {}", A::FAULTS, w.ownership()));
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert!(blows > 0);
 }
 
 /// A quick test and a long one for each scene, the long one trying at most this many faults on a command.
