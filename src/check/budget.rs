@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::model::{Answer, Blind, Bounds, Ceilings, Limit, Quantity, Resource, Spend};
+use crate::model::{Answer, Blind, Bounds, Ceilings, Count, Limit, Quantity, Resource, Spend};
 use crate::store::Totals;
 
 /// One resource's use, compared with its ceiling.
@@ -62,7 +62,7 @@ pub fn compare(totals: &Totals, ceilings: &Ceilings) -> [Comparison; 6] {
     ]
 }
 
-pub fn compare_helpers(helpers: Bounds<crate::model::Count>, ceilings: &Ceilings) -> Comparison {
+pub fn compare_helpers(helpers: Bounds<Count>, ceilings: &Ceilings) -> Comparison {
     Comparison::up_to(Resource::Helpers, helpers, ceilings.helpers.most())
 }
 

@@ -2,6 +2,7 @@
 
 use crate::model::{Blind, JobName, Quantity, Rating, Reading, Span, words};
 use crate::store::{Fuse, NameLock, Stamp, StateDir};
+use crate::sys::clock;
 
 /// Enough for any window in use, and a bound on the file.
 const MOST_STARTS: usize = 1000;
@@ -25,7 +26,7 @@ pub struct Barred {
 impl Barred {
     pub fn explain(self, name: &JobName) -> Blind {
         let next = match self.wait.map(|wait| Span::secs(wait.0.as_secs() + 1)) {
-            Some(wait) => format!("the next is allowed in {wait}, at {}", crate::sys::clock::wall() + wait.0),
+            Some(wait) => format!("the next is allowed in {wait}, at {}", clock::wall() + wait.0),
             None => "no other is allowed".to_owned(),
         };
         let starts = words::count(self.rating.rate.starts.get().map_or(0, |starts| starts.0 as usize), "start");

@@ -7,6 +7,7 @@ use super::calendar::Calendar;
 use super::finding::{Finding, Kind, Outcome};
 use crate::model::{Blind, JobName, Reading, Span};
 use crate::store::{Job, Note, StateDir};
+use crate::sys::clock;
 
 /// A start that was tried and failed, and so left no run behind.
 #[derive(Serialize, Deserialize)]
@@ -82,7 +83,7 @@ impl Schedule<'_> {
         if let Some(Expected { since }) = notes.get(&key)? {
             return Ok(since);
         }
-        let since = crate::sys::clock::whole_seconds(self.configured.min(now));
+        let since = clock::whole_seconds(self.configured.min(now));
         notes.set(&key, &Expected { since }).map(|()| since)
     }
 }

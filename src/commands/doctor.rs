@@ -9,7 +9,7 @@ use super::Context;
 use super::run::ConfiguredJob;
 use super::shared::{Action, no_twin, yes_or_no};
 use super::stalled::Watch;
-use crate::model::{Answer, Blind, Reading, Report, Verdict, words};
+use crate::model::{Answer, Blind, Reading, Report, Uid, Verdict, words};
 use crate::output::{self, Column, Gauge, Metric, Table};
 use crate::store::{StateDir, Unwritten};
 use crate::sys::cgroup::Cgroup;
@@ -153,7 +153,7 @@ fn twins(dir: &StateDir) -> Reading<String> {
 fn visibility() -> Reading<String> {
     let table = ProcessTable::get()?;
     table.shows_everyone()?;
-    let limit = if machine::own_uid() == crate::model::Uid::ROOT {
+    let limit = if machine::own_uid() == Uid::ROOT {
         ""
     } else {
         if Platform::get() == Platform::Linux {

@@ -9,7 +9,7 @@ use super::Context;
 use super::shared::{RunState, SelectorArgs, cell, method_notes};
 use crate::model::{Blind, Bytes, JobName, Method, Pid, Report, Span, Verdict, words};
 use crate::output::{self, Column, Gauge, Metric, Raw, Table};
-use crate::process::{Hit, Kind, Process, Purpose, Reason, Selection, Selector, describe};
+use crate::process::{Hit, Kind, Process, Purpose, Reason, Selection, Selector, SurveyedJob, describe};
 use crate::sys::table::State;
 use crate::sys::{clock, machine};
 
@@ -112,7 +112,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     }
 
     let running: Vec<_> = selection.jobs.iter().filter(|job| job.is_running() && !job.job.is_waiting()).collect();
-    let job_row = |surveyed: &&crate::process::SurveyedJob| JobRow {
+    let job_row = |surveyed: &&SurveyedJob| JobRow {
         name: surveyed.job.name().clone(),
         state: RunState::of(&surveyed.job),
         ownership: surveyed.census.method,

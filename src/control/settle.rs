@@ -9,6 +9,7 @@ use crate::check::admission::{self, Fate};
 use crate::model::{Blind, JobId, JobName, Method, Reading, Span, words};
 use crate::process::{Census, SurveyedJob};
 use crate::store::{Job, StateDir};
+use crate::sys::table::State;
 use crate::sys::{clock, parallel};
 
 /// Long enough for a supervisor in another namespace to look at the switch twice.
@@ -248,5 +249,5 @@ impl Task {
 }
 
 fn has_frozen_cgroup(census: &Census) -> bool {
-    census.members.iter().any(|member| member.stat.state == crate::sys::table::State::Frozen)
+    census.members.iter().any(|member| member.stat.state == State::Frozen)
 }

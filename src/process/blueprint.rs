@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::waiter::waiter;
 use super::{Kind, Process, describe};
-use crate::model::{Blind, Pid, Reading};
+use crate::model::{Blind, Pid, Reading, Uid};
+use crate::store::MARKER;
 use crate::sys::conditions::Conditions;
 use crate::sys::files::{self, NOWHERE, Opening, Privacy};
 use crate::sys::table::{Descriptor, DescriptorUse, Origins, PATIENCE, ProcessTable, Unread};
@@ -88,7 +89,7 @@ impl Blueprint {
         } else if let Some(script) = script.filter(|script| !blueprint.could_find(script)) {
             return obstacle(format!("its script, {script}, cannot be found from the directory that it is in now"));
         } else if !blueprint.conditions.are_within(&table.conditions(sys::own_pid()).map_err(unreadable)?)
-            && root.owner != crate::model::Uid::ROOT
+            && root.owner != Uid::ROOT
         {
             return obstacle("its limits or its priority are higher than the caller may grant".to_owned());
         }
@@ -189,9 +190,7 @@ impl Blueprint {
     pub fn differences(&self, other: &Self) -> Vec<&'static str> {
         let own = |it: &Self| {
             let mut variables = it.environment.clone();
-            variables.retain(|(name, _)| {
-                !["FLEET_DIR", "FLEET_CONFIG", crate::store::MARKER].iter().any(|ours| name == ours)
-            });
+            variables.retain(|(name, _)| !["FLEET_DIR", "FLEET_CONFIG", MARKER].iter().any(|ours| name == ours));
             variables
         };
         let comparisons = [

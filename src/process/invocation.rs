@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::spelling::{file_name, is_path};
 use super::{Kind, Program};
+use crate::model::hash;
 
 /// Each wrapper, its options that take the next word, and how many operands come before the command.
 const WRAPPERS: [(&str, &str, usize); 9] = [
@@ -52,7 +53,7 @@ impl Invocation {
         let program = inner.program();
         let file = inner.file().and_then(|file| Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?)));
         let name = file.map_or_else(|| program.label().to_owned(), |file| file.display().to_string());
-        crate::model::hash([&name].into_iter().chain(program.arguments()))
+        hash([&name].into_iter().chain(program.arguments()))
     }
 
     /// The command that a wrapper such as `env` or `nice` is given.

@@ -1,7 +1,7 @@
 //! What a job has used so far.
 
 use super::Census;
-use crate::model::{Blind, Bounds, Count, Gaps, Moment, Span, Spend};
+use crate::model::{Blind, Bounds, Count, Gaps, Method, Moment, Span, Spend};
 use crate::store::{Helper, Job, Totals};
 use crate::sys::clock;
 use crate::sys::platform::Platform;
@@ -55,7 +55,7 @@ impl Job {
 impl Census {
     /// Why the CPU total is only a lower bound.
     pub fn cpu_gap(&self) -> Option<Blind> {
-        use crate::model::Method;
+        use Method;
         let why = match self.method {
             _ if self.cpu.high.is_some() || !self.gaps.is_empty() => return None,
             Method::Marker | Method::Lock => "its supervisor is gone, and with it the count for ended processes",

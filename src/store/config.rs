@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::ingest::text_of;
 use crate::model::{Blind, Reading, Uid, Usage, words};
 use crate::sys::files;
 use crate::sys::machine;
@@ -69,7 +70,7 @@ impl Config {
             let fix = format!("chmod o-w {}", words::quoted(&path.to_string_lossy()));
             return Err(Blind::new(path.display(), "anyone may write to it, and it names commands to run").fix(fix));
         }
-        let text = crate::ingest::text_of(file, LARGEST).map_err(|error| Blind::io("read", &path, error))?;
+        let text = text_of(file, LARGEST).map_err(|error| Blind::io("read", &path, error))?;
         Ok(Self {
             modified: found.modified().ok().and_then(|time| time.try_into().ok()).unwrap_or_else(Timestamp::now),
             stranger: files::owner(&found).filter(|&owner| owner != Uid::ROOT && machine::own_uid() == Uid::ROOT),

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::Enclosing;
-use crate::model::{Blind, Reading, Uid};
+use crate::model::{Blind, Reading, Uid, words};
 use crate::sys::{files, machine};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ impl StateDir {
 
     pub fn at(path: &Path, origin: Origin) -> Reading<Self> {
         let path = std::path::absolute(path).map_err(|error| Blind::io("resolve", path, error))?;
-        let quoted = || crate::model::words::quoted(&path.to_string_lossy());
+        let quoted = || words::quoted(&path.to_string_lossy());
         let owner = match fs::metadata(&path) {
             Ok(found) if !found.is_dir() => return Err(Blind::new(path.display(), "it is not a directory")),
             Ok(found) if files::is_open_to_all(&found) => {
@@ -116,7 +116,7 @@ impl StateDir {
         for step in directory.ancestors().take_while(|&step| step != self.path) {
             match step.symlink_metadata() {
                 Ok(found) if found.is_symlink() => {
-                    let fix = format!("rm {}", crate::model::words::quoted(&step.to_string_lossy()));
+                    let fix = format!("rm {}", words::quoted(&step.to_string_lossy()));
                     return Err(Blind::new(step.display(), "it is a link, and fleet writes through none").fix(fix));
                 }
                 found => is_there &= found.is_ok_and(|found| found.is_dir()),
@@ -146,8 +146,6 @@ pub(super) fn not_roots(path: &Path, owner: Uid, flag: &str) -> Blind {
     let user = if owner.parse::<u32>().is_ok() { format!("'#{owner}'") } else { owner.clone() };
     let command = std::env::args_os().nth(1).map(|word| word.to_string_lossy().into_owned());
     let command = command.filter(|word| !word.starts_with('-')).unwrap_or_else(|| "COMMAND".to_owned());
-    Blind::new(path.display(), format!("it belongs to {owner}, and root does not act on another user's")).fix(format!(
-        "sudo -u {user} fleet {flag} {} {command} ...",
-        crate::model::words::quoted(&path.to_string_lossy())
-    ))
+    Blind::new(path.display(), format!("it belongs to {owner}, and root does not act on another user's"))
+        .fix(format!("sudo -u {user} fleet {flag} {} {command} ...", words::quoted(&path.to_string_lossy())))
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{StateDir, file};
-use crate::model::{Blind, Reading, words};
+use crate::model::{Blind, Reading, hash, words};
 
 pub trait Note: Serialize + DeserializeOwned {
     /// The directory under `notes/` that holds this kind.
@@ -72,5 +72,5 @@ impl<T: Note> Notes<'_, T> {
 
 /// A short key for any text.
 pub fn key_for(text: &str) -> String {
-    format!("{:016x}", crate::model::hash([text]))
+    format!("{:016x}", hash([text]))
 }

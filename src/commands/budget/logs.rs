@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::commands::Context;
 use crate::commands::shared::{CeilingArgs, RunRow, RunState};
 use crate::ingest::usage::{self, Charge, Homes, Ledger, Prices};
-use crate::model::{Blind, Bounds, Ceilings, Count, Gaps, Means, Positive, Reading, Span, Usage, words};
+use crate::model::{Blind, Bounds, Ceilings, Count, Gaps, Means, Part, Positive, Reading, Span, Usage, words};
 use crate::store::{self, Note, Notes, StateDir, Totals};
 use crate::sys::{clock, parallel};
 
@@ -100,7 +100,7 @@ pub(super) fn total(
         match usage::all_logs(&places, Timestamp::MIN).0.is_empty() {
             true => gaps
                 .push(Blind::new(words::list(places.iter().map(|place| place.display())), "no agent's log is there")),
-            false => spend.parts.push(crate::model::Part::nothing("no agent".to_owned(), Means::Logs)),
+            false => spend.parts.push(Part::nothing("no agent".to_owned(), Means::Logs)),
         }
     }
     let wall = since.map_or(Bounds::UNKNOWN, |since| Bounds::exactly(since.get()));

@@ -11,7 +11,7 @@ use super::Context;
 use super::shared::{CeilingArgs, EmptyArgs, RunRow, RunState, SelectorArgs, method_notes};
 use crate::check::budget::spend_gaps;
 use crate::model::{
-    Answer, Blind, Bounds, Ceilings, Gaps, Positive, Report, Resource, Span, Spend, Usage, Verdict, words,
+    Answer, Blind, Bounds, Ceilings, Gaps, JobId, Positive, Report, Resource, Span, Spend, Usage, Verdict, words,
 };
 use crate::process::{self, Accountant, Purpose, Selection, Selector, Unit};
 use crate::store::Totals;
@@ -59,7 +59,7 @@ pub struct Row {
     pub run: RunRow,
     pub ok: Answer,
     #[serde(skip)]
-    pub job: Option<crate::model::JobId>,
+    pub job: Option<JobId>,
 }
 
 pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {

@@ -9,8 +9,8 @@ use crate::commands::Context;
 use crate::commands::run::{self, KeepArgs, Start};
 use crate::commands::shared::{ago, unreachable_fuse};
 use crate::control::supervisor::{Plan, Refusal};
-use crate::model::{Allowance, Blind, JobName, OnPause, Pid, Reading, Report, Span, Verdict, words};
-use crate::store::StateDir;
+use crate::model::{Allowance, Blind, JobName, OnPause, Pid, Rating, Reading, Report, Span, Verdict, words};
+use crate::store::{Pause, StateDir};
 use crate::sys::clock;
 use crate::sys::probe::{self, Outcome};
 
@@ -87,7 +87,7 @@ pub fn keep_alive(
 /// The pause, or the hold left by a deliberate stop.
 fn obstacle(start: &Start, run: &run::Args, dir: &StateDir) -> Reading<Option<Refusal>> {
     let name = &start.plan.name;
-    let is_barred = |pause: &crate::store::Pause| {
+    let is_barred = |pause: &Pause| {
         !admission::may_start(admission::fate(run.on_pause.unwrap_or(OnPause::Freeze), Some(pause.mode)), None)
     };
     if let Some(pause) = dir.pause_for_start(Some(name))?.filter(is_barred) {
@@ -106,7 +106,7 @@ pub fn hold_on(plan: &Plan, dir: &StateDir) -> Reading<Option<Blind>> {
 }
 
 /// Charges the fuse if the lock is held, and otherwise only asks it.
-fn use_fuse(start: &Start, rating: crate::model::Rating, cx: &Context) -> Reading<Option<Refusal>> {
+fn use_fuse(start: &Start, rating: Rating, cx: &Context) -> Reading<Option<Refusal>> {
     let (dir, name) = (cx.dir()?, &start.plan.name);
     let barred = start
         .lock

@@ -17,7 +17,7 @@ use crate::control::helpers;
 use crate::ingest::usage::{Agent, Session};
 use crate::model::{Answer, Means, Moment, Reading};
 use crate::output;
-use crate::store::{Job, StateDir};
+use crate::store::{Job, StateDir, Tie};
 use crate::sys::clock;
 
 const HELP: &str = "\
@@ -96,5 +96,5 @@ fn tie(dir: &StateDir, lineage: &mut [Job], input: &Input) -> Reading<()> {
     if job.history.sessions.iter().any(|known| known.session == session && known.means == Means::Hook) {
         return Ok(());
     }
-    dir.claim(job, crate::store::Tie { session, means: Means::Hook, log: input.transcript_path.clone() })
+    dir.claim(job, Tie { session, means: Means::Hook, log: input.transcript_path.clone() })
 }

@@ -9,9 +9,9 @@ use crate::commands::shared::{Aim, describe_pause};
 use crate::control::recycle::{self, Outcome};
 use crate::control::supervisor::{Refusal, Replica};
 use crate::control::{lost, stop};
-use crate::model::{Allowance, Answer, Blind, JobName, Pid, Rating, Reading, Span, words};
+use crate::model::{Allowance, Answer, Blind, JobName, OnPause, Pid, Rating, Reading, Span, words};
 use crate::process::{Blueprint, Unit, describe};
-use crate::store::{Ending, Job, StateDir};
+use crate::store::{Ending, Job, Phase, StateDir};
 use crate::sys::clock;
 use crate::sys::signals::{Inbox, Signal};
 
@@ -165,7 +165,7 @@ fn put_off(name: &JobName) -> Fate {
 }
 
 fn ignores_pauses(job: &Job) -> bool {
-    job.record.as_ref().is_ok_and(|record| record.on_pause == crate::model::OnPause::Ignore)
+    job.record.as_ref().is_ok_and(|record| record.on_pause == OnPause::Ignore)
 }
 
 /// Everything that the replacement needs, gathered while the original is still running.
@@ -177,7 +177,7 @@ fn prepare(unit: &Unit, name: &JobName, cx: &Context) -> Reading<(Blueprint, Sta
         .map_err(|mistake| Blind::new("the config", mistake))?;
     if let Some(job) = &unit.job {
         let record = job.record.clone()?;
-        if record.phase != crate::store::Phase::Running || !record.pools.is_empty() || record.ceilings.is_cumulative() {
+        if record.phase != Phase::Running || !record.pools.is_empty() || record.ceilings.is_cumulative() {
             let why = "it is lost, and only its supervisor could have carried over its command, its slot and what it has spent";
             return Err(Blind::new(format_args!("job {name}"), why)
                 .fix(format!("fleet stop --job {}, and run it again", name.quoted())));

@@ -13,7 +13,7 @@ pub use start::{Start, Started};
 use super::Context;
 use super::shared::{RunRow, describe_pause, unreachable_fuse};
 use crate::control::supervisor::Refusal;
-use crate::model::{Blind, JobName, Report, Span, Usage, Verdict, words};
+use crate::model::{Allowance, Blind, JobName, Report, Span, Usage, Verdict, words};
 use crate::output::{self, Format};
 use crate::process::SurveyedJob;
 use crate::store::{NameLock, Stamp};
@@ -98,7 +98,7 @@ pub fn run(args: Args, given: &clap::ArgMatches, cx: &Context) -> u8 {
 
 /// Applies `--single` and `--cooldown`, under a lock that lasts until the job is listed.
 fn exclude_others(args: &Args, name: &JobName, cx: &Context) -> Result<Option<NameLock>, Refusal> {
-    let cooldown = args.fuse.cooldown.filter(|&gap| gap != crate::model::Allowance::None);
+    let cooldown = args.fuse.cooldown.filter(|&gap| gap != Allowance::None);
     if !args.single && cooldown.is_none() {
         return Ok(None);
     }

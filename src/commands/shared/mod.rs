@@ -16,7 +16,7 @@ pub use runs::{RunRow, RunState};
 pub use selector::{EmptyArgs, SelectorArgs, user};
 pub use switching::{JobRow, describe_pause, method_notes, mistyped, no_twin};
 
-use crate::model::Answer;
+use crate::model::{Answer, Span};
 
 /// A table cell for a value that may be unknown.
 pub fn cell(value: Option<impl ToString>) -> String {
@@ -26,7 +26,7 @@ pub fn cell(value: Option<impl ToString>) -> String {
 /// As in `5m 2s ago`.
 pub fn ago(time: jiff::Timestamp) -> String {
     let seconds = jiff::Timestamp::now().duration_since(time).as_secs();
-    format!("{} ago", crate::model::Span::secs(seconds.max(0) as u64))
+    format!("{} ago", Span::secs(seconds.max(0) as u64))
 }
 
 /// A table cell for an answer.

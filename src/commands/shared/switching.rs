@@ -8,7 +8,7 @@ use crate::control::settle::{Settled, Standing};
 use crate::model::{Blind, JobName, Method, Reading, Span, words};
 use crate::output::{Column, Table};
 use crate::process::{self, Purpose, Selection, Selector, resembles};
-use crate::store::{Mode, Pause, StateDir};
+use crate::store::{Enclosing, Mode, Pause, StateDir};
 use crate::sys::machine;
 use crate::sys::table::ProcessTable;
 
@@ -107,7 +107,7 @@ pub fn no_twin(dir: &StateDir) -> Reading<()> {
     let Some(first) = supervisors.first() else { return Ok(()) };
     let table = ProcessTable::get()?;
     let user = table.owner(first.id.pid).map_or_else(|_| "USER".to_owned(), machine::user_name);
-    let theirs = crate::store::Enclosing::of_supervisor(table, first).ok().flatten();
+    let theirs = Enclosing::of_supervisor(table, first).ok().flatten();
     let flag = theirs.map(|job| format!(" --dir {}", words::quoted(&job.dir.to_string_lossy()))).unwrap_or_default();
     let sudo = if user == machine::user_name(machine::own_uid()) { String::new() } else { format!("sudo -u {user} ") };
     let why = format!("its switch does not reach {} under another directory", words::count(supervisors.len(), "job"));

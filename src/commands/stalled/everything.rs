@@ -10,7 +10,7 @@ use crate::check::stall;
 use crate::commands::Context;
 use crate::commands::run::ConfiguredJob;
 use crate::model::{Blind, Gaps, Positive, Span, Usage, words};
-use crate::store::Config;
+use crate::store::{Config, StateDir};
 
 /// The checks, and the mistakes in the config. Each mistake is a gap in one of the checks too.
 pub fn check_all(
@@ -39,7 +39,7 @@ pub fn check_all(
             jobs.outcome.scope = "there is nothing to watch".to_owned();
             jobs.journal("jobs", cx);
             let fix = "start one with `fleet run --beat 10m`, add a [watch.NAME], or pass --allow-empty";
-            let nothing = |dir: &crate::store::StateDir| {
+            let nothing = |dir: &StateDir| {
                 Blind::new(dir.path().display(), "no job is running there, and no watch is configured").fix(fix)
             };
             jobs.outcome.gaps.extend(cx.dir().ok().filter(|_| !allow_empty).map(nothing));

@@ -12,7 +12,7 @@ use crate::check::memory::Question;
 use crate::check::overdue::FailedStart;
 use crate::commands::run::ConfiguredJob;
 use crate::commands::shared::{CeilingArgs, RunState, ago, describe_pause, no_twin};
-use crate::commands::{Context, budget, ensure, pool, stalled};
+use crate::commands::{Context, budget, ensure, failure, pool, stalled};
 use crate::model::{Answer, Blind, Gaps, JobName, Reading, Span, words};
 use crate::process::{Purpose, Selection, Selector};
 use crate::store::{Job, Origin, Pause, Stamp, StateDir};
@@ -225,7 +225,7 @@ impl<'a> Survey<'a> {
     }
 
     fn pools(&mut self) -> Reading<()> {
-        let pools = pool::list(self.cx).unwrap_or_else(crate::commands::failure);
+        let pools = pool::list(self.cx).unwrap_or_else(failure);
         self.gaps.extend(pools.blind);
         let busy = pools.body.pools.iter().filter(|pool| pool.running + pool.waiting > 0);
         self.notes.extend(busy.map(|pool| format!("pool {}: {}", pool.name, pool.usage())));

@@ -7,7 +7,7 @@ mod wait;
 pub use wait::{Denial, acquire};
 
 use super::send;
-use crate::model::{JobId, Moment, ProcessId, Reading};
+use crate::model::{Blind, JobId, Moment, ProcessId, Reading};
 use crate::process::SurveyedJob;
 use crate::store::{Grip, Holder, Job, Pool, Slot, Terms, Ticket};
 use crate::sys::signals::Signal;
@@ -115,7 +115,7 @@ fn take_free(pool: &Pool, terms: Terms, holder: &Holder) -> Reading<Option<Grip>
     let size = terms.size.most().map_or(u64::MAX, |size| size.0);
     // After a shrink, slots beyond the size may still be held, and they count.
     let is_shrunk = pool.slots()?.len() as u64 > size;
-    let is_full = |own: u64| Ok::<_, crate::model::Blind>(is_shrunk && taken(pool)?.len() as u64 >= size + own);
+    let is_full = |own: u64| Ok::<_, Blind>(is_shrunk && taken(pool)?.len() as u64 >= size + own);
     if is_full(0)? {
         return Ok(None);
     }

@@ -26,10 +26,10 @@ pub use shim::real_program;
 use super::stop::Enclosed;
 use super::terminate::{Status as Progress, Termination};
 use crate::model::{
-    Allowance, Answer, Ceilings, JobName, Leftovers, Limit, Method, Moment, OnLimit, OnPause, OnSilence, Pid,
+    Allowance, Answer, Ceilings, JobName, Leftovers, Limit, Method, Moment, OnLimit, OnPause, OnSilence, Pid, PoolName,
     ProcessId, Quantity, Rating, Span, words,
 };
-use crate::process::{Ownership, describe};
+use crate::process::{Blueprint, Ownership, describe};
 use crate::store::{Driver, Ending, Journal, Phase, Registration, StateDir, StopRequest};
 use crate::sys::children::{self, Change, Status};
 use crate::sys::clock;
@@ -46,7 +46,7 @@ const TAKEOVER: Span = Span::secs(2);
 
 /// What a process that fleet did not start had, for its replacement to have.
 pub struct Replica {
-    pub blueprint: crate::process::Blueprint,
+    pub blueprint: Blueprint,
     pub streams: [std::fs::File; 3],
     pub outputs: Vec<(i32, std::fs::File)>,
 }
@@ -67,7 +67,7 @@ pub struct Plan {
     pub environment: Vec<(OsString, OsString)>,
     pub config: Option<String>,
     pub prices: Option<String>,
-    pub pool: Option<crate::model::PoolName>,
+    pub pool: Option<PoolName>,
     pub through: Vec<String>,
     /// How long to wait for a slot. If absent, as long as its parent would.
     pub patience: Option<Allowance<Span>>,

@@ -4,6 +4,7 @@
 use super::{Course, Supervisor, admit, launch, startable};
 use crate::check::admission::{self, Fate};
 use crate::check::fuse::{self, Bar};
+use crate::control::hold;
 use crate::model::{Allowance, Answer, Blind, Moment, Rating, Reading, Span};
 use crate::store::{Ending, Event, Phase, RecycleRequest};
 use crate::sys::clock;
@@ -149,9 +150,7 @@ impl Supervisor<'_> {
             self.registration.record.phase = Phase::Starting;
             _ = self.registration.publish();
             if self.may_start()? {
-                _ = self
-                    .is_frozen()
-                    .then(|| crate::control::hold::release(&mut self.registration.job, &mut self.owned));
+                _ = self.is_frozen().then(|| hold::release(&mut self.registration.job, &mut self.owned));
                 return Ok(());
             }
             let detail = "stopped, and its replacement is waiting for the pause to end".to_owned();

@@ -20,7 +20,7 @@ pub use survey::Survey;
 use super::Source;
 use super::chunks::{CHUNK, Chunk, Chunks, Failure, LONGEST_LINE};
 use super::source::Stream;
-use crate::model::{Blind, Reading};
+use crate::model::{Blind, Reading, words};
 use crate::sys::{bounded, parallel};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
 
     /// The sources, for messages.
     pub fn name(&self) -> String {
-        crate::model::words::list(self.sources)
+        words::list(self.sources)
     }
 
     pub fn fold<F: Fold>(&self, mut fold: F) -> Reading<(F, Tally)> {

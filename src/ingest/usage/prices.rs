@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::log::{Response, Tier};
+use crate::ingest::text_of;
 use crate::model::{Blind, Dollars, Reading};
 
 const PER_SEARCH: f64 = 0.01;
@@ -46,7 +47,7 @@ impl Prices {
         let mut prices: Self = toml::from_str(include_str!("prices.toml")).expect("the built-in prices are tested");
         if let Some(path) = own {
             let text = super::open_regular(path)
-                .and_then(|file| crate::ingest::text_of(file, LARGEST))
+                .and_then(|file| text_of(file, LARGEST))
                 .map_err(|error| Blind::io("read", path, error))?;
             let line =
                 |error: &toml::de::Error| 1 + text[..error.span().map_or(0, |span| span.start)].matches('\n').count();

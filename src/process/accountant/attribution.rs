@@ -12,7 +12,7 @@ use super::subject::Subject;
 use crate::ingest::usage::{Agent, Homes, Log, Session, open_regular};
 use crate::model::{Blind, Means, Pid};
 use crate::process::{Census, Process, Program, describe};
-use crate::store::{Job, Sighting};
+use crate::store::{Job, Sighting, is_shim_directory};
 use crate::sys::bounded;
 use crate::sys::table::{PATIENCE, ProcessTable, Stat};
 
@@ -121,7 +121,7 @@ impl Accountant {
                 .command
                 .argv
                 .get(1)
-                .is_some_and(|script| Path::new(script).parent().is_some_and(crate::store::is_shim_directory))
+                .is_some_and(|script| Path::new(script).parent().is_some_and(is_shim_directory))
         };
         let (look, mut agents) = (Timestamp::now(), Vec::<Sighting>::new());
         let may_spend = |process: &Process| !is_shim(process) && !only_describes_itself(&process.program);
