@@ -46,8 +46,11 @@ impl Freezing {
                 && !stopping()
         };
         let moving: Vec<Member> = census.members.iter().filter(is_moving).copied().collect();
+        // A SIGSTOP for one that is frozen with its cgroup would take effect only after the thaw.
+        let is_unlisted =
+            owned.cgroup().is_some() && !census.gaps.is_empty() && census.members.iter().all(|it| !it.in_cgroup);
         // Parents first, so that no shell among them sees its child stop.
-        for member in moving.iter().filter(|member| cgroup_still && !member.in_cgroup) {
+        for member in moving.iter().filter(|member| cgroup_still && !is_unlisted && !member.in_cgroup) {
             self.signalled.extend(obstacles.keep(send(member.stat.id, Signal::STOP)).map(|()| member.stat.id));
         }
 
@@ -77,7 +80,7 @@ pub fn thaw(owned: &mut Ownership, held: &[ProcessId]) -> Vec<Blind> {
     let census = owned.census();
     // A member that was missed may be stopped still.
     let mut obstacles = census.gaps.clone();
-    // A freeze that could not read the cgroup's list has stopped those on it too.
+    // One that is in the cgroup may have been stopped by signal as well.
     let needs_signal = |it: &&Member| (!it.in_cgroup || it.stat.state == State::Stopped) && !held.contains(&it.stat.id);
     // Children first, for the same reason that they were stopped last.
     for member in census.members.iter().rev().filter(needs_signal) {
