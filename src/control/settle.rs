@@ -108,7 +108,13 @@ pub fn settle(dir: &StateDir, only: Option<&JobName>) -> Reading<Vec<Settled>> {
     let is_present = |task: &&Task| {
         task.state != TaskState::Gone && (task.surveyed.is_running() || !task.surveyed.census.is_vacant())
     };
-    Ok(tasks.iter().filter(is_present).map(|task| task.report(standing_of(task))).collect())
+    let report = |task: &Task| {
+        // The job around it has counted these, and afresh if it has just thawed them.
+        let is_nested = task.surveyed.job.parents().iter().any(|id| tasks.iter().any(|it| it.surveyed.job.id == *id));
+        let settled = task.report(standing_of(task));
+        if is_nested { Settled { held: 0, ..settled } } else { settled }
+    };
+    Ok(tasks.iter().filter(is_present).map(report).collect())
 }
 
 impl Task {

@@ -375,3 +375,17 @@ fn a_resume_that_thaws_nothing_is_not_a_success() {
         w.fleet("resume").code(1).stdout(starts_with("NOT RESUMED").and(contains("fleet resume --job night")));
     });
 }
+
+#[test]
+fn a_nested_job_that_was_thawed_is_not_said_to_be_left_stopped() {
+    everywhere(|w| {
+        w.job("outer", "fleet run --name inner -- python3 worker.py a");
+        let worker = w.worker("a");
+        w.json("pause", 0);
+        w.fleet("resume").success().stdout(contains("left stopped").not());
+        signal(worker, "STOP");
+        until("it has stopped", || state(worker) == Some('T'));
+        w.json("pause", 0);
+        assert_eq!(w.json("resume", 0)["notes"].to_string().matches("left stopped").count(), 1);
+    });
+}

@@ -308,3 +308,14 @@ fn a_replacement_goes_on_writing_to_every_file_that_it_was_given() {
         assert!((3..10).all(|n| w.read(n.to_string()) == format!("{n}{n}")));
     });
 }
+
+#[test]
+fn a_lost_job_that_has_spent_is_not_given_a_clean_slate() {
+    everywhere(|w| {
+        let supervisor = w.job("night", "fleet spend --cost 3; exec python3 worker.py a");
+        let worker = w.worker("a");
+        w.kill_supervisor(supervisor);
+        w.fleet("recycle night").code(1).stdout(contains("what it has spent"));
+        assert!(is_alive(worker));
+    });
+}

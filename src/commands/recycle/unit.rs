@@ -10,7 +10,7 @@ use crate::control::recycle::{self, Outcome};
 use crate::control::supervisor::{Refusal, Replica};
 use crate::control::{lost, stop};
 use crate::model::{Allowance, Answer, Blind, JobName, OnPause, Pid, Rating, Reading, Span, words};
-use crate::process::{Blueprint, Unit, describe};
+use crate::process::{Accountant, Blueprint, Unit, describe};
 use crate::store::{Ending, Job, Phase, StateDir};
 use crate::sys::clock;
 use crate::sys::signals::{Inbox, Signal};
@@ -177,7 +177,9 @@ fn prepare(unit: &Unit, name: &JobName, cx: &Context) -> Reading<(Blueprint, Sta
         .map_err(|mistake| Blind::new("the config", mistake))?;
     if let Some(job) = &unit.job {
         let record = job.record.clone()?;
-        if record.phase != Phase::Running || !record.pools.is_empty() || record.ceilings.is_cumulative() {
+        let spend = Accountant::open(cx.dir()?, job)?.update(&mut job.clone(), Some(&unit.census));
+        let has_accounts = record.ceilings.is_cumulative() || !spend.parts.is_empty();
+        if record.phase != Phase::Running || !record.pools.is_empty() || has_accounts {
             let why = "it is lost, and only its supervisor could have carried over its command, its slot and what it has spent";
             return Err(Blind::new(format_args!("job {name}"), why)
                 .fix(format!("fleet stop --job {}, and run it again", name.quoted())));
