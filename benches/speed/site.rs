@@ -1,13 +1,19 @@
 //! A scratch home in which commands are run and timed.
 
 use std::cell::RefCell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-const FLEET: &str = env!("CARGO_BIN_EXE_fleet");
+/// A copy, as `cargo install` makes. The file that the linker has just written starts more slowly.
+static FLEET: LazyLock<PathBuf> = LazyLock::new(|| {
+    let path = std::env::temp_dir().join("fleet");
+    std::fs::copy(env!("CARGO_BIN_EXE_fleet"), &path).unwrap();
+    path
+});
 
 pub struct Site {
     home: tempfile::TempDir,
@@ -30,7 +36,7 @@ pub fn median(mut times: Vec<f64>) -> f64 {
 /// Found beforehand, so that no command pays for a search of PATH.
 pub fn find(program: &str) -> Option<PathBuf> {
     match program {
-        "fleet" => return Some(FLEET.into()),
+        "fleet" => return Some(FLEET.clone()),
         "floor" => return std::env::current_exe().ok(),
         _ => {}
     }
@@ -59,7 +65,7 @@ impl Site {
         let (settings, words) = words.split_at(words.iter().position(|it| !it.contains(['=', '<'])).unwrap());
         let mut command = Command::new(find(&words[0]).unwrap_or_else(|| panic!("{} is needed", words[0])));
         command.args(&words[1..]).current_dir(&self.home).env_clear().env("HOME", self.home.path());
-        command.env("PATH", format!("/usr/bin:/bin:{}", Path::new(FLEET).parent().unwrap().display()));
+        command.env("PATH", format!("/usr/bin:/bin:{}", FLEET.parent().unwrap().display()));
         command.env("FLEET_SYSLOG", self.path("syslog")).envs(settings.iter().filter_map(|it| it.split_once('=')));
         let input = settings.iter().find_map(|it| it.strip_prefix('<'));
         command.stdin(input.map_or(Stdio::null(), |name| std::fs::File::open(self.path(name)).unwrap().into()));
@@ -114,9 +120,12 @@ impl Site {
     /// Peak resident memory, as GNU time reports it.
     pub fn peak(&self, line: &str) -> String {
         let measured = find("time").and_then(|_| {
-            self.command(&format!("time -q -f %M -o peak {}", line.replacen("fleet ", &format!("{FLEET} "), 1)))
-                .status()
-                .ok()?;
+            self.command(&format!(
+                "time -q -f %M -o peak {}",
+                line.replacen("fleet ", &format!("{} ", FLEET.display()), 1)
+            ))
+            .status()
+            .ok()?;
             std::fs::read_to_string(self.path("peak")).ok()?.trim().parse::<f64>().ok()
         });
         measured.map_or("?".to_owned(), |kilobytes| format!("{:.1}", kilobytes / 1024.0))

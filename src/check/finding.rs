@@ -82,7 +82,7 @@ impl Outcome {
 
     pub fn unsure(&mut self, id: &str, cause: Blind) {
         self.items.push(Item { id: id.to_owned(), ok: Answer::Unknown, why: cause.to_string() });
-        self.gaps.push(Blind { what: id.to_owned(), why: cause.to_string(), fix: cause.fix });
+        self.gaps.push(Blind { what: id.to_owned(), why: cause.to_string(), ..cause });
     }
 
     pub fn found(&mut self, finding: Finding) {

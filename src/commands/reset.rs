@@ -89,7 +89,11 @@ fn clear(
         }
         cleared.push("a lost run".to_owned());
     }
-    if dir.last_run(name).map_or(true, |run| run.is_some_and(|run| run.rests_on_damage())) {
+    let is_damaged = match dir.last_run(name) {
+        Err(unread) if unread.may_pass => return Err(unread.fix("try again once that is put right")),
+        run => run.map_or(true, |run| run.is_some_and(|run| run.rests_on_damage())),
+    };
+    if is_damaged {
         dir.forget_run(name)?;
         cleared.push("the damaged record of its last run".to_owned());
     }

@@ -28,6 +28,10 @@ pub struct Progress {
 }
 
 impl Freezing {
+    pub fn has_stopped(&self, process: &ProcessId) -> bool {
+        self.signalled.contains(process)
+    }
+
     pub fn step(&mut self, owned: &mut Ownership) -> Progress {
         let mut obstacles = Vec::new();
         // Only once the cgroup is still is its list of members complete, and a process that is not

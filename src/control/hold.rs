@@ -40,8 +40,13 @@ impl Hold {
     pub fn leave(self, job: &mut Job, owned: &mut Ownership) -> bool {
         job.catch_up();
         let stands = job.history.freeze.is_some();
+        // One that was found stopped may have been continued since, by a nested job's thaw, and stopped by this.
+        let held: Vec<ProcessId> =
+            job.history.held.iter().copied().filter(|id| !self.freezing.has_stopped(id)).collect();
         if !stands {
-            freeze::thaw(owned, &job.history.held);
+            freeze::thaw(owned, &held);
+        } else if held != job.history.held {
+            _ = job.note(Event::Freezing { at: Moment(self.ticket), held, thaws: job.history.thaws });
         }
         _ = job.note(Event::Left { ticket: self.ticket });
         stands

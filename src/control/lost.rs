@@ -10,6 +10,11 @@ use crate::sys::table::{ProcessTable, Unread};
 pub fn retire(dir: &StateDir, surveyed: &SurveyedJob, ending: Ending, journal: &Journal) -> Reading<()> {
     let SurveyedJob { job, ownership, census } = surveyed;
     let spend = Accountant::open(dir, job).map(|mut accountant| accountant.update(&mut job.clone(), Some(census)));
+    // What is damaged is lost already. What merely could not be read would be lost by going on.
+    let own = spend.iter().flat_map(|spend| &spend.gaps).filter(|gap| gap.fix == Some(job.repair()));
+    if let Some(unread) = own.chain(job.record.as_ref().err()).chain(&job.history_gap).find(|gap| gap.may_pass) {
+        return Err(unread.clone().fix("try again once that is put right"));
+    }
     let run = job.record.as_ref().ok().map(|record| Run {
         name: job.name().clone(),
         parent: record.parents.last().map(|id| id.name.clone()),

@@ -10,21 +10,34 @@ use serde::{Deserialize, Serialize};
 pub type Reading<T> = Result<T, Blind>;
 
 /// Something fleet could not see or do: what, why, and how to put it right.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 pub struct Blind {
     pub what: String,
     pub why: String,
     pub fix: Option<String>,
+    /// Whether the system refused or failed, which says nothing against the file: another try may read it.
+    #[serde(skip)]
+    pub may_pass: bool,
+}
+
+/// Two that say the same are the same, even if one of them has been stored.
+impl PartialEq for Blind {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.what, &self.why, &self.fix) == (&other.what, &other.why, &other.fix)
+    }
 }
 
 impl Blind {
     pub fn new(what: impl Display, why: impl Display) -> Self {
-        Self { what: what.to_string(), why: why.to_string(), fix: None }
+        Self { what: what.to_string(), why: why.to_string(), fix: None, may_pass: false }
     }
 
     /// A failed file operation, as in `cannot write PATH: read-only file system`.
     pub fn io(verb: &str, path: &Path, error: impl Into<io::Error>) -> Self {
-        Self::new(format!("cannot {verb} {}", path.display()), super::words::cause(&error.into()))
+        let error = error.into();
+        let may_pass = error.raw_os_error().is_some()
+            && !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::IsADirectory);
+        Self { may_pass, ..Self::new(format!("cannot {verb} {}", path.display()), super::words::cause(&error)) }
     }
 
     pub fn fix(mut self, fix: impl Display) -> Self {

@@ -69,6 +69,8 @@ pub struct Ownership {
     cpu_seen: Bounds<Span>,
     /// Whether the job has a cgroup that cannot be reached from here.
     cgroup_hidden: bool,
+    /// Whether only its members can say where its cgroup is, since its record cannot.
+    cgroup_unknown: bool,
 }
 
 impl Ownership {
@@ -90,7 +92,7 @@ impl Ownership {
         }
         let is_detached = record.is_some_and(|record| record.output.is_some());
         let tracker = (!Platform::get().has_subreaper()).then(|| Tracker::new(supervisor, is_detached));
-        Self { cgroup, tracker, ..ownership }
+        Self { cgroup_unknown: record.is_none() && cgroup.is_none(), cgroup, tracker, ..ownership }
     }
 
     /// `roots` and all that descends from them, short of `excluded`.
@@ -104,6 +106,7 @@ impl Ownership {
             cpu_before: Span::ZERO,
             cpu_seen: Bounds::exactly(Span::ZERO),
             cgroup_hidden: false,
+            cgroup_unknown: false,
         }
     }
 
@@ -134,6 +137,13 @@ impl Ownership {
         let mut census = Census::blank(if self.supervisor.is_some() { Method::Lock } else { Method::Ancestry });
         if let Err(blind) = self.walk(&mut census) {
             census.gaps.push(blind);
+        }
+        if let (true, Some(supervisor), Ok(table)) = (self.cgroup_unknown, self.supervisor, ProcessTable::get()) {
+            self.cgroup = census.pids().find_map(|member| Cgroup::through(table, member, supervisor));
+            self.cgroup_unknown = self.cgroup.is_none();
+            if !self.cgroup_unknown {
+                return self.census();
+            }
         }
         census
     }

@@ -49,13 +49,16 @@ impl Books {
     /// Says whether there was a copy that had not been seen.
     pub fn absorb_saved(&mut self, job: &Job) -> Reading<bool> {
         let version = Self::saved_version(job);
-        if std::mem::replace(&mut self.version, version) == version {
+        if self.version == version {
             return Ok(false);
         }
-        let saved = file::read::<Self>(&job.path().join(BOOKS)).unwrap_or_else(|cause| {
+        let saved = match file::read::<Self>(&job.path().join(BOOKS)).map_err(|cause| cause.fix(job.repair())) {
+            Err(cause) if cause.may_pass => return Err(cause),
             // The logs can be read again, but what was counted from any that are gone cannot.
-            Some(Self { gaps: vec![cause.fix(job.repair())], ..Self::default() })
-        });
+            Err(cause) => Some(Self { gaps: vec![cause], ..Self::default() }),
+            Ok(saved) => saved,
+        };
+        self.version = version;
         let Some(saved) = saved else { return Ok(false) };
         self.ledger.absorb(saved.ledger);
         self.declared_bytes = self.declared_bytes.max(saved.declared_bytes);
@@ -129,7 +132,7 @@ impl Declared {
         let path = job.path().join(DECLARED);
         let opened = file::options().read(true).open(&path);
         let bytes = file::present(opened.and_then(|file| file::read_on(&file, self.offset)))
-            .map_err(|error| Blind::io("read", &path, error))?
+            .map_err(|error| Blind::io("read", &path, error).fix(job.repair()))?
             .flatten();
         let damaged = |why| Some(Blind::new(path.display(), why).fix(job.repair()));
         let length = bytes.as_ref().map_or(0, |bytes| self.offset + bytes.len() as u64);

@@ -58,6 +58,11 @@ impl Cgroup {
         .then(|| Self { path: path.to_owned() })
     }
 
+    /// The cgroup made for `supervisor`, if `member` is in it.
+    pub fn through(table: &ProcessTable, member: Pid, supervisor: ProcessId) -> Option<Self> {
+        Self::around(table, member).iter().find_map(|cgroup| Self::open(&cgroup.path, supervisor))
+    }
+
     /// The job cgroups that the caller is in, innermost first.
     pub fn around_caller(table: &ProcessTable) -> Vec<Self> {
         Self::around(table, super::own_pid())

@@ -389,3 +389,16 @@ fn a_nested_job_that_was_thawed_is_not_said_to_be_left_stopped() {
         assert_eq!(w.json("resume", 0)["notes"].to_string().matches("left stopped").count(), 1);
     });
 }
+
+#[test]
+fn a_lost_job_whose_record_is_damaged_is_still_thawed() {
+    everywhere(|w| {
+        let supervisor = w.job("night", "exec python3 worker.py a");
+        w.worker("a");
+        w.json("pause", 0);
+        w.kill_supervisor(supervisor);
+        std::fs::write(w.job_dir("night").join("job.json"), "{").unwrap();
+        w.json("resume", 0);
+        w.assert_moving("a");
+    });
+}

@@ -35,6 +35,7 @@ pub(super) fn of(checks: Vec<Checked>, why: bool, cx: &Context) -> Report<Body> 
             what: format!("{prefix}{}", gap.what),
             why: cx.shown_text(&gap.why),
             fix: gap.fix.map(|fix| cx.shown_text(&fix)),
+            ..gap
         };
         let is_news =
             |gap: &Blind| outcome.gaps.iter().all(|said| !said.why.contains(&gap.what) && said.what != gap.what);

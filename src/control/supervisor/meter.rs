@@ -184,7 +184,7 @@ impl Supervisor<'_> {
                 let gap = gaps.into_iter().next().unwrap_or_else(|| Blind::new(resource, "it could not be read"));
                 // The flag already names the resource.
                 let why = if gap.what == resource.to_string() { gap.why.clone() } else { gap.to_string() };
-                unmeasured.push(Blind { what: flag.to_owned(), why: why.clone(), fix: gap.fix });
+                unmeasured.push(Blind { what: flag.to_owned(), why: why.clone(), ..gap });
                 self.cannot_tell(&format!("{flag} cannot be measured"), why);
             }
             (Answer::No, OnLimit::Stop) => {

@@ -192,7 +192,15 @@ impl Accountant {
     /// Keeps what has been counted, for when the logs are gone.
     pub fn save(&mut self, job: &Job) -> Reading<()> {
         self.has_news = false;
-        if std::mem::take(&mut self.unsaved) { self.books.save(job) } else { Ok(()) }
+        if !self.unsaved {
+            return Ok(());
+        }
+        // A saved copy that has not been read may hold what nothing else does.
+        if self.books.absorb_saved(job)? {
+            self.logged = None;
+        }
+        self.unsaved = false;
+        self.books.save(job)
     }
 
     /// Whether something unsaved was seen that no other reader could find out later.
