@@ -193,7 +193,7 @@ fn a_drill_from_the_sandbox_is_recorded_as_what_it_came_to_and_only_once_it_has(
         // Nobody freezes the job: the switch is only touched, and the supervisor does not look.
         signal(supervisor, "STOP");
         touch_on_request(w, "true");
-        sandboxed(w, "", "drill --fallback 'echo > touch-it'").stdout(contains("will not show").not());
+        sandboxed(w, "", "drill --fallback 'echo > touch-it; cat touched'").stdout(contains("will not show").not());
         let last = serde_json::from_slice::<Value>(&w.fleet("status --json").get_output().stdout).unwrap();
         assert!(
             last["last_drill"].is_object() && last["last_drill"]["ok"] != true && last["last_passed_drill"].is_null()
