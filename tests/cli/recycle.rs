@@ -288,12 +288,11 @@ fn a_job_that_has_ended_does_not_hide_a_program_of_its_name() {
 #[test]
 fn a_job_that_is_slow_to_give_its_memory_back_is_recycled_once() {
     everywhere(|w| {
-        let script =
-            "echo >>starts; test -e big.pid && exec python3 worker.py small; exec python3 worker.py big 80 stubborn";
+        let script = "echo >>starts; test -e first && exec python3 worker.py small; echo -n $$ > first; exec python3 worker.py big 80 stubborn";
         w.job("night --max-mem 50M --mem-for none --on-limit recycle --grace 2s", script);
         w.worker("small");
         w.let_a_worker_tick(100);
-        assert_eq!((w.read("starts").len(), is_alive(w.read("big.pid").parse().unwrap())), (2, false));
+        assert_eq!((w.read("starts").len(), is_alive(w.read("first").parse().unwrap())), (2, false));
     });
 }
 
