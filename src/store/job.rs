@@ -186,9 +186,9 @@ impl Job {
         if !self.history.registered || file::ends_cut(&path, &bytes) {
             damage = damage.or(Some(Blind::new(path.display(), file::DAMAGED)));
         }
-        if let Some(damage) = damage {
-            self.history_gap = Some(damage.fix(self.repair()));
-        }
+        // A read that failed is made good by the next, and damage never is.
+        let lasting = self.history_gap.take().filter(|gap| !gap.may_pass);
+        self.history_gap = lasting.or(damage.map(|damage| damage.fix(self.repair())));
     }
 
     pub fn last_beat(&self) -> Reading<Option<Moment>> {
@@ -285,7 +285,7 @@ impl Registration {
                     *self = again;
                 }
             }
-            Ok(file) if file.len() == self.job.events_read => {}
+            Ok(file) if file.len() == self.job.events_read && self.job.history_gap.iter().all(|gap| !gap.may_pass) => {}
             // What is left may look whole, so those who did not see it before have to be told.
             Ok(file) if file.len() < self.job.events_read => {
                 self.job.events_read = file.len();

@@ -16,6 +16,12 @@ const CALLS: &str = "open openat read pread64 write pwrite64 lseek stat statx ne
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Site(&'static str, usize);
 
+impl Site {
+    pub fn is(self, call: &str) -> bool {
+        self.0 == call
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Fault {
     /// That call fails with this error, and so do this many more of its kind.

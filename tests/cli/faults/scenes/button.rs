@@ -37,8 +37,10 @@ pub fn scene(w: &World, attempt: &mut dyn FnMut(Trial)) {
         }
         w.fleet("resume --config second.toml").success();
         // A supervisor may have read the switch just before it was removed.
-        soon("resume has thawed everything", || are_thawed(ALL));
-        assert_eq!(members(ALL).count(), 10);
+        for name in ALL.split(' ') {
+            soon(&format!("resume has thawed {name}"), || are_thawed(name));
+            assert_eq!(members(name).count(), if name == "agent" { 1 } else { 3 }, "{name} has lost a member");
+        }
     };
     let base = Trial { after: &put_back, ..Trial::PLAIN };
 

@@ -33,6 +33,9 @@ pub fn family(name: &str) -> String {
 pub fn start_family(w: &World, name: &str) -> u64 {
     let supervisor = w.job(name, &family(name));
     soon("the job is at work", || idlers(name).len() == 3);
+    // Once it is lost, a member that was never seen and whose environment is denied cannot be known.
+    let seen = || serde_json::from_str::<Value>(&w.read(w.job_dir(name).join("job.json"))).unwrap()["seen"].clone();
+    soon("its members are on record", || w.cgroups || seen().as_array().unwrap().len() == 3);
     supervisor
 }
 
