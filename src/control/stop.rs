@@ -51,9 +51,13 @@ impl Enclosed {
         let is_member = |id: &JobId| census.members.iter().any(|member| member.stat.id == id.supervisor);
         // One whose supervisor is gone is known only by its record, which only then is worth reading.
         let outer = outer.filter(|outer| outer.history.has_had_helpers || outer.history_gap.is_some());
-        let candidates = dir.and_then(|dir| dir.jobs_with_id(|id| outer.is_some() || is_member(id)).ok());
-        let mut jobs = candidates.unwrap_or_default();
-        jobs.retain(|job| is_member(&job.id) || outer.is_some_and(|outer| job.parents().contains(&outer.id)));
+        let inside = |dir: &StateDir| {
+            let is_nested = |id: &JobId| {
+                outer.is_some_and(|outer| *id != outer.id && dir.lineage(id).is_ok_and(|ids| ids.contains(&outer.id)))
+            };
+            dir.jobs_with_id(|id| is_member(id) || is_nested(id)).ok()
+        };
+        let mut jobs = dir.and_then(inside).unwrap_or_default();
         for job in &mut jobs {
             announce(job, request);
         }

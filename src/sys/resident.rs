@@ -3,7 +3,7 @@
 
 use std::ffi::{c_int, c_void};
 
-/// Unmaps the pages of code and constants touched so far. Parsing arguments and starting a job
+/// Unmaps free memory, and the pages of code and constants touched so far. Parsing arguments and starting a job
 /// touch megabytes that waiting never needs; what is needed comes back from the page cache.
 pub fn shed_code() {
     unsafe extern "C" fn shed(object: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> c_int {
@@ -20,6 +20,11 @@ pub fn shed_code() {
         }
         0
     }
+    // SAFETY: the call only gives back memory that is free.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::malloc_trim(0)
+    };
     // SAFETY: the callback has the signature that is asked for, and uses no data.
     unsafe { libc::dl_iterate_phdr(Some(shed), std::ptr::null_mut()) };
 }

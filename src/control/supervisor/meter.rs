@@ -64,7 +64,7 @@ impl Meter {
 
     /// For a replacement, whose memory is its own.
     pub(super) fn start_afresh(&mut self) {
-        self.over_memory_since = None;
+        (self.over_memory_since, self.has_shed) = (None, None);
         self.look_soon();
     }
 
