@@ -22,7 +22,9 @@ fn a_hundred_rescuers_see_pythonw_and_neither_start_nor_signal_anything() {
             .stdout("");
         let trace = w.read("trace");
         let is_expected = |line: &&str| line.contains("execve") && !line.split('[').next().unwrap().contains("python");
-        assert!(trace.matches("\"ensure\"").count() == 100 && trace.lines().all(|line| is_expected(&line)), "{trace}");
+        // That is how strace shows a thread that ended with its process, in no traced call.
+        let mut calls = trace.lines().filter(|line| !line.contains("???("));
+        assert!(trace.matches("\"ensure\"").count() == 100 && calls.all(|line| is_expected(&line)), "{trace}");
         assert_eq!(w.json("ensure -- python3 life_watch.py a", 0)["jobs"][0]["pids"], json!([watchdog]));
 
         // Other arguments are another worker, unless --program says that any will do.
