@@ -89,7 +89,7 @@ pub fn thaw_all(dir: &StateDir) -> Reading<Vec<Reading<()>>> {
         // A damaged note still names the tree's root.
         let Frozen { members, held } =
             notes.get(&key).ok().flatten().unwrap_or(Frozen { members: vec![root], held: Vec::new() });
-        let mut owned = Ownership::of_tree(members, []);
+        let mut owned = Ownership::of_tree(members.clone(), []);
         let refused = freeze::thaw(&mut owned, &held);
         let census = owned.census();
         match refused.into_iter().chain(census.gaps.iter().cloned()).next() {
@@ -98,6 +98,10 @@ pub fn thaw_all(dir: &StateDir) -> Reading<Vec<Reading<()>>> {
                 .fix("if it reads from a terminal, bring it back there with `fg`"))),
             None => {
                 notes.remove(&key)?;
+                // That may have been the note of a pause made since, without which nothing would thaw it.
+                if freeze::unthawed(&owned.census(), &held) > 0 {
+                    notes.add(&key, &Frozen { members, held })?;
+                }
                 outcomes.extend((!census.members.is_empty()).then_some(Ok(())));
             }
         }
