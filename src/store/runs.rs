@@ -95,7 +95,8 @@ impl StateDir {
 
     pub fn save_run(&self, run: &Run) -> Reading<()> {
         self.prepare("runs")?;
-        file::replace(&self.run_path(&run.name), run)
+        // If it cannot be written, an earlier run must not pass for the last.
+        file::replace(&self.run_path(&run.name), run).inspect_err(|_| _ = self.forget_run(&run.name))
     }
 
     pub fn forget_run(&self, name: &JobName) -> Reading<bool> {

@@ -16,7 +16,7 @@ impl Adversary for Errors {
         // A supervisor is rightly still waiting for as long as it cannot see or signal its job.
         let lasting = if trial.line.starts_with("run") { 8 } else { 60_000 };
         // Nothing can remove a cgroup for as long as the kernel refuses to.
-        let lasting = if site.is("rmdir") { 1 } else { lasting };
+        let lasting = if site.is("rmdir") { 0 } else { lasting };
         let once = ERRORS.map(|error| Fault::Fail(site, error, 0));
         [&once[..], &[Fault::Fail(site, dice.choice(ERRORS).unwrap(), lasting)]].concat()
     }

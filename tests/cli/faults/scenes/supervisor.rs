@@ -13,7 +13,9 @@ pub fn scene(w: &World, attempt: &mut dyn FnMut(Trial)) {
         resume(w, "work");
         clear_away(w, "work");
         if !w.read("spent").is_empty() {
-            w.json("budget work --max-cost 1", 1);
+            // A run that could not be recorded is in the journal, and is not known to `budget`.
+            let is_unrecorded = !w.state("runs/work").exists() && w.read("stderr").contains("runs/work");
+            w.json("budget work --max-cost 1", if is_unrecorded { 3 } else { 1 });
         }
         w.sh("fleet reset work; fleet run --name probe --pool one --wait none true").success();
         ["starts".into(), "spent".into(), w.state("runs/work")].iter().for_each(|file| remove(w, file));
