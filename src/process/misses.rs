@@ -86,10 +86,9 @@ impl Selection {
             let members: HashSet<Pid> = self.jobs.iter().flat_map(|job| job.census.pids()).collect();
             let lineage = table.lineage().unwrap_or_default();
             let found = Scan::all(table, judge).into_iter().flat_map(|scan| scan.found);
-            misses
-                .extend(found.filter(|(it, _)| {
-                    !members.contains(&it.stat.id.pid) && !is_callers_own(table, &lineage, &it.stat)
-                }));
+            misses.extend(
+                found.filter(|(it, _)| !members.contains(&it.stat.id.pid) && !is_callers_own(table, &lineage, it)),
+            );
         }
         misses
     }

@@ -136,7 +136,7 @@ impl Selection {
         let lineage = if needs_lineage { table.lineage()? } else { Vec::new() };
         let mut taken: HashSet<Pid> = self.jobs.iter().flat_map(|job| job.census.pids()).collect();
         for (process, mut judgements) in candidates {
-            if is_callers_own(table, &lineage, &process.stat) {
+            if is_callers_own(table, &lineage, &process) {
                 judgements.retain(|judgement| !selector.others && *judgement != Ok(Reason::Pattern));
             }
             let pid = process.stat.id.pid;
@@ -196,7 +196,8 @@ impl Selection {
 }
 
 /// Whether a process is one of the caller's ancestors, or a subshell of one.
-pub(super) fn is_callers_own(table: &ProcessTable, lineage: &[Stat], process: &Stat) -> bool {
+pub(super) fn is_callers_own(table: &ProcessTable, lineage: &[Stat], scanned: &Process) -> bool {
+    let process = &scanned.stat;
     let in_lineage = |stat: &Stat| lineage.iter().find(|ancestor| ancestor.id == stat.id);
     if lineage.is_empty() || in_lineage(process).is_some() {
         return !lineage.is_empty();
@@ -207,7 +208,7 @@ pub(super) fn is_callers_own(table: &ProcessTable, lineage: &[Stat], process: &S
     // A fork of init is not a subshell but an orphan, whose parent has been replaced.
     let origin = table.ancestors(process).map_while(Result::ok).find(|it| in_lineage(it).is_some() || !it.is_fork());
     origin.filter(|origin| in_lineage(origin).is_some()).is_some_and(|origin| {
-        let commands = describe([origin.id.pid, process.id.pid], &mut Vec::new());
-        matches!(&commands[..], [a, b] if a.program.command == b.program.command)
+        // It is judged as it was scanned, since a subshell may have become another program by now.
+        describe([origin.id.pid], &mut Vec::new()).iter().any(|it| it.program.command == scanned.program.command)
     })
 }
