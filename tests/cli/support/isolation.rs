@@ -94,14 +94,14 @@ fn isolate(users: &[User], cgroups: &[Cgroups], test: impl FnOnce(&World)) {
         return;
     }
     let (users, cgroups) = if imitated().is_some() { (&users[..1], &[Cgroups::Off][..]) } else { (users, cgroups) };
-    std::thread::scope(|scope| {
-        for &user in users.iter().filter(|&&user| user == User::Caller || is_root()) {
-            for &cgroups in cgroups {
-                let thread = std::thread::Builder::new().name(name.clone());
-                thread.spawn_scoped(scope, move || run_inside(user, cgroups)).unwrap();
-            }
-        }
-    });
+    let start = |user, cgroups| std::thread::Builder::new().name(name.clone()).spawn(move || run_inside(user, cgroups));
+    let users = users.iter().filter(|&&user| user == User::Caller || is_root());
+    let runs: Vec<_> = users.flat_map(|&user| cgroups.iter().map(move |&it| start(user, it).unwrap())).collect();
+    let outcomes: Vec<_> = runs.into_iter().map(|run| run.join()).collect();
+    // The run that failed has said why, and that should be the last thing in the output.
+    if let Some(panic) = outcomes.into_iter().find_map(Result::err) {
+        std::panic::resume_unwind(panic);
+    }
 }
 
 fn run_inside(user: User, cgroups: Cgroups) {
