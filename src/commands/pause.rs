@@ -107,7 +107,9 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     let jobs = gaps.keep(settle::settle(dir, args.job.as_ref())).unwrap_or_default();
     let twin = (dir.origin() == Origin::Default).then(|| no_twin(dir).err()).flatten();
     gaps.extend(twin.clone().filter(|_| jobs.is_empty() && dir.job_ids().is_ok_and(|ids| ids.is_empty())));
-    gaps.extend(args.job.as_ref().filter(|_| jobs.is_empty()).and_then(|name| super::shared::mistyped(name, dir)));
+    gaps.extend(
+        args.job.as_ref().filter(|_| jobs.is_empty()).and_then(|name| super::shared::spelled_right(name, dir).err()),
+    );
     let is_set = pause.as_ref().map(|pause| pause.as_ref().is_some_and(|pause| pause.covers(&wanted)));
     let pause = pause.flatten();
 

@@ -95,7 +95,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         causes.push(Blind::new("the whole fleet", "it is paused too").fix("fleet resume"));
     }
     let jobs = gaps.keep(settle::settle(dir, only)).unwrap_or_default();
-    gaps.extend(only.filter(|_| !was_set).and_then(|name| super::shared::mistyped(name, dir)));
+    gaps.extend(only.filter(|_| !was_set).and_then(|name| super::shared::spelled_right(name, dir).err()));
     let agents = if only.is_none() && is_set == Some(false) {
         gaps.keep(agents::thaw_all(dir)).unwrap_or_default()
     } else {

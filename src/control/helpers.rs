@@ -82,7 +82,7 @@ pub fn overrun(dir: &StateDir, jobs: &mut [Job]) -> Reading<Option<Blind>> {
             comparisons.push(Comparison::new(Resource::Cpu, census.cpu, ceilings.cpu_seconds));
             comparisons.extend(budget::compare_spend(&spend, &ceilings));
             // A budget whose own record is damaged may be spent.
-            if let Some(damage) = spend.gaps.iter().find(|gap| gap.fix == Some(job.repair())) {
+            if let Some(damage) = job.own_trouble(&spend.gaps).next() {
                 return Err(damage.clone());
             }
         }

@@ -11,13 +11,14 @@ pub fn retire(dir: &StateDir, surveyed: &SurveyedJob, ending: Ending, journal: &
     let SurveyedJob { job, ownership, census } = surveyed;
     let spend = Accountant::open(dir, job).map(|mut accountant| accountant.update(&mut job.clone(), Some(census)));
     // What is damaged is lost already. What merely could not be read would be lost by going on.
-    let own = spend.iter().flat_map(|spend| &spend.gaps).filter(|gap| gap.fix == Some(job.repair()));
-    if let Some(unread) = own.chain(job.record.as_ref().err()).chain(&job.history_gap).find(|gap| gap.may_pass) {
+    let (spend, last) = (spend.unwrap_or_default(), dir.last_run(job.name()));
+    let troubles = job.own_trouble(&spend.gaps).chain(job.record.as_ref().err()).chain(&job.history_gap);
+    if let Some(unread) = troubles.chain(last.as_ref().err()).find(|gap| gap.may_pass) {
         return Err(unread.clone().fix("try again once that is put right"));
     }
     let run = job.record.as_ref().ok().map(|record| Run {
         name: job.name().clone(),
-        parent: record.parents.last().map(|id| id.name.clone()),
+        parent: job.parent_name(),
         started: record.started,
         ended: clock::wall(),
         ended_exactly: None,
@@ -25,7 +26,7 @@ pub fn retire(dir: &StateDir, surveyed: &SurveyedJob, ending: Ending, journal: &
         exit_code: None,
         ownership: census.method,
         output: record.output.clone(),
-        totals: job.totals(census, spend.unwrap_or_default(), &mut Vec::new()),
+        totals: job.totals(census, spend, &mut Vec::new()),
         ceilings: record.ceilings,
     });
 
@@ -35,7 +36,7 @@ pub fn retire(dir: &StateDir, surveyed: &SurveyedJob, ending: Ending, journal: &
         let overlaps = last.ended_exactly.is_some_and(|ended| ended.wall >= record.started_exactly);
         last.started > record.started || last.started == record.started && overlaps
     };
-    let last = dir.last_run(job.name()).ok().flatten().zip(job.record.as_ref().ok());
+    let last = last.ok().flatten().zip(job.record.as_ref().ok());
     if let Some(run) = run.as_ref().filter(|_| !last.is_some_and(|(last, record)| stands(last, record))) {
         dir.save_run(run)?;
     }

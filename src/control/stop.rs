@@ -38,7 +38,8 @@ fn announce(job: &mut Job, request: &StopRequest) -> Option<Blind> {
     unwritten
 }
 
-/// The jobs that go down with a job or a tree, since they are inside it.
+/// The jobs that go down with a job or a tree, since they are inside it. One that cannot be listed is ended all the
+/// same, as members, and only does not hear that this was a stop.
 pub(super) struct Enclosed(Vec<Job>);
 
 impl Enclosed {
@@ -174,7 +175,7 @@ impl Task {
 
     fn outcome(self) -> Outcome {
         let Self { unit, termination, mut gaps, .. } = self;
-        let Some(Termination { found, killed, suspects, refused, census, .. }) = termination else {
+        let Some(Termination { found, killed, suspects, unwatched, refused, census, .. }) = termination else {
             return Outcome {
                 found: unit.census.members.len(),
                 unit,
@@ -185,7 +186,7 @@ impl Task {
             };
         };
         let census = census.expect("every termination takes a step");
-        gaps.extend(census.gaps);
+        gaps.extend(census.gaps.into_iter().chain(unwatched));
         let is_alive =
             |stat: &&Stat| ProcessTable::get().is_ok_and(|it| it.recheck(stat.id).is_ok_and(|now| now.is_alive()));
         gaps.extend(suspects.iter().filter(is_alive).map(|stat| {

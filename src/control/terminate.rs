@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::freeze::{self, Freezing};
 use super::send;
-use crate::model::{Allowance, Blind, Method, Moment, Pid, ProcessId, Span};
+use crate::model::{Allowance, Blind, Method, Moment, Pid, ProcessId, Reading, Span};
 use crate::process::{Census, Member, Ownership};
 use crate::sys::cgroup::Cgroup;
 use crate::sys::clock;
@@ -26,6 +26,19 @@ enum Stage {
     Gathering(Freezing, Signal),
     Grace,
     Killing,
+}
+
+enum Checked {
+    UpTo(Pid),
+    /// Every pid at the last look, where the newest is not known.
+    Listed(Vec<Pid>),
+}
+
+impl Checked {
+    fn so_far() -> Reading<Self> {
+        let table = ProcessTable::get()?;
+        table.last_pid().map_or_else(|| table.pids().map(Self::Listed), |newest| Ok(Self::UpTo(newest)))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,10 +63,8 @@ pub struct Termination {
     stage_began: Moment,
     /// The process groups that members were in, and how far pids have been checked for orphans.
     groups: HashSet<Option<Pid>>,
-    newest: Option<Pid>,
+    checked: Reading<Checked>,
     newborn: Vec<Pid>,
-    /// Every pid at the last look, where the newest is not known.
-    listed: Option<Vec<Pid>>,
     /// The highest pid given out so far, and the members' pids that have come round again since.
     highest: Option<Pid>,
     reissued: HashSet<Pid>,
@@ -62,6 +73,8 @@ pub struct Termination {
     pub killed: HashSet<ProcessId>,
     /// Orphans that may or may not have come from the tree.
     pub suspects: Vec<Stat>,
+    /// Why the last look for such orphans failed.
+    pub unwatched: Option<Blind>,
     pub refused: BTreeMap<ProcessId, Blind>,
     pub census: Option<Census>,
 }
@@ -70,7 +83,6 @@ impl Termination {
     pub fn new(mut owned: Ownership, nested: Vec<Cgroup>, grace: Allowance<Span>) -> Self {
         let was_paused = grace != Allowance::None && let_out(&mut owned, &nested);
         let first = if grace == Allowance::None { Signal::KILL } else { Signal::TERM };
-        let newest = ProcessTable::get().ok().and_then(ProcessTable::last_pid);
         Self {
             owned,
             nested,
@@ -80,14 +92,14 @@ impl Termination {
             stage: Stage::Gathering(Freezing::default(), first),
             stage_began: clock::now(),
             groups: HashSet::new(),
-            newest,
-            listed: newest.is_none().then(|| ProcessTable::get().and_then(ProcessTable::pids).ok()).flatten(),
+            checked: Checked::so_far(),
             newborn: Vec::new(),
             highest: None,
             reissued: HashSet::new(),
             found: HashSet::new(),
             killed: HashSet::new(),
             suspects: Vec::new(),
+            unwatched: None,
             refused: BTreeMap::new(),
             census: None,
         }
@@ -194,12 +206,16 @@ impl Termination {
                 .is_none_or(|parent| parent == Pid::INIT || !table.stat(parent).is_ok_and(|it| it.group == stat.group))
         };
         // Each pid is looked at twice, since it is given out a moment before its process can be seen.
-        self.highest = self.highest.max(self.newest);
-        let mut born = match (&mut self.newest, &mut self.listed) {
-            (Some(cursor), _) => table.born_since(cursor),
-            (None, Some(listed)) => table.listed_since(listed).unwrap_or_default(),
-            (None, None) => return census,
+        let born = match &mut self.checked {
+            Ok(Checked::UpTo(cursor)) => {
+                self.highest = self.highest.max(Some(*cursor));
+                table.born_since(cursor)
+            }
+            Ok(Checked::Listed(listed)) => table.listed_since(listed),
+            Err(blind) => Err(blind.clone()),
         };
+        self.unwatched = born.as_ref().err().cloned();
+        let mut born = born.unwrap_or_default();
         let had = self.found.iter().map(|member| member.pid);
         self.reissued.extend(had.filter(|&pid| Some(pid) <= self.highest && born.contains(&pid)));
         born.extend(std::mem::replace(&mut self.newborn, born.clone()));

@@ -56,7 +56,7 @@ impl Blueprint {
             environment: table.exact_environment(pid)?.into_iter().map(variable).collect(),
             conditions: table.conditions(pid)?,
             streams: [0, 1, 2].map(stream),
-            outputs: inherited_files(pid, true),
+            outputs: inherited_files(table, pid, true)?,
         })
     }
 
@@ -119,8 +119,8 @@ impl Blueprint {
     }
 
     /// The descriptors past the standard three that `pid` may have inherited, which a replacement does not.
-    pub fn extra_files(pid: Pid) -> Vec<Descriptor> {
-        inherited_files(pid, false)
+    pub fn extra_files(pid: Pid) -> Reading<Vec<Descriptor>> {
+        inherited_files(origins()?, pid, false).map_err(unlisted(pid))
     }
 
     fn could_find(&self, script: &str) -> bool {
@@ -213,23 +213,32 @@ pub(super) fn origins() -> Reading<&'static dyn Origins> {
     })
 }
 
+fn unlisted(pid: Pid) -> impl Fn(Unread) -> Blind {
+    move |unread| unread.of(format_args!("the open files of pid {pid}"))
+}
+
 /// The files past the standard streams that a process may have inherited: its outputs, or the rest.
-fn inherited_files(pid: Pid, outputs: bool) -> Vec<Descriptor> {
-    let Ok(table) = origins() else { return Vec::new() };
-    let mut open = table.descriptors(pid).unwrap_or_default();
-    open.retain(|Descriptor { number, target }| {
-        let is_wanted = |it: DescriptorUse| it.outlives_exec && (it.is_output && *number < REDIRECTABLE) == outputs;
-        *number > 2 && target.is_file() && table.usage_of(pid, *number).is_ok_and(is_wanted)
-    });
-    open
+fn inherited_files(table: &dyn Origins, pid: Pid, outputs: bool) -> Result<Vec<Descriptor>, Unread> {
+    let mut files = Vec::new();
+    for open in table.descriptors(pid)?.into_iter().filter(|it| it.number > 2 && it.target.is_file()) {
+        let is_wanted = |it: DescriptorUse| it.outlives_exec && (it.is_output && open.number < REDIRECTABLE) == outputs;
+        match table.usage_of(pid, open.number) {
+            Err(Unread::Gone) => {}
+            usage => files.extend(is_wanted(usage?).then_some(open)),
+        }
+    }
+    Ok(files)
 }
 
 /// How something else is driving a process over connections that a replacement would not have.
 fn driver(root: &Process) -> Reading<Option<String>> {
     let (table, pid) = (origins()?, root.stat.voice);
-    let own = table.descriptors(pid).map_err(|unread| unread.of(format_args!("the open files of pid {pid}")))?;
-    let parents: Vec<Descriptor> =
-        root.stat.parent.and_then(|parent| table.descriptors(parent).ok()).unwrap_or_default();
+    let own = table.descriptors(pid).map_err(unlisted(pid))?;
+    let parents = match root.stat.parent.map(|parent| (parent, table.descriptors(parent))) {
+        // Init's are closed to an ordinary user. A pipe on a standard stream shows at this end too.
+        None | Some((_, Err(Unread::Gone | Unread::Denied))) => Vec::new(),
+        Some((parent, open)) => open.map_err(unlisted(parent))?,
+    };
     let is_parents = |it: &&Descriptor| {
         // The two ends of a socket pair are numbered in turn.
         let is_peer = |theirs: &Descriptor| {

@@ -67,11 +67,8 @@ impl Selection {
     fn similar_jobs(&self, selector: &Selector, dir: &Reading<StateDir>) -> Vec<JobName> {
         let Ok(dir) = dir else { return Vec::new() };
         let typed = || selector.names.iter().map(String::as_str).chain(selector.jobs.iter().map(JobName::as_str));
-        let running = dir.job_ids().into_iter().flatten().map(|id| id.name);
-        let mut names: Vec<JobName> = running.chain(dir.run_names().into_iter().flatten()).collect();
+        let mut names = dir.known_names().unwrap_or_default();
         names.retain(|name| !self.known_names.contains(name) && typed().any(|typed| resembles(typed, name.as_str())));
-        names.sort_unstable();
-        names.dedup();
         names
     }
 

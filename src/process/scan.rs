@@ -50,7 +50,8 @@ impl<T: Send + 'static> Scan<T> {
         if let (true, Some(since)) = (scan.found.is_empty(), last_before) {
             let caught = bounded::map(vec![since], 1, PATIENCE, move |&since| catch_up(table, since, &*judge))?;
             match caught.into_iter().flatten().next() {
-                Some(newcomers) => newcomers.into_iter().for_each(|(pid, examined)| scan.take(pid, examined)),
+                Some(Err(blind)) => scan.gaps.push(blind),
+                Some(Ok(newcomers)) => newcomers.into_iter().for_each(|(pid, examined)| scan.take(pid, examined)),
                 None => scan.gaps.push(Unread::Late.of("a process that started just now")),
             }
         }
@@ -92,16 +93,16 @@ impl<T: Send + 'static> Scan<T> {
 
 /// Judges the processes born after `since`. A program that forks and lets its parent exit can slip
 /// through a pass over the table, but each of its lives takes a higher pid than the last.
-fn catch_up<T>(table: &ProcessTable, mut since: Pid, judge: &impl Judge<T>) -> Vec<(Pid, Examined<T>)> {
+fn catch_up<T>(table: &ProcessTable, mut since: Pid, judge: &impl Judge<T>) -> Reading<Vec<(Pid, Examined<T>)>> {
     let mut newcomers = Vec::new();
     for _ in 0..64 {
-        let born = table.born_since(&mut since);
+        let born = table.born_since(&mut since)?;
         newcomers.extend(born.iter().map(|&pid| (pid, examine(table, pid, judge))));
         if born.is_empty() || newcomers.iter().any(|(_, examined)| matches!(examined, Ok(Some(_)))) {
             break;
         }
     }
-    newcomers
+    Ok(newcomers)
 }
 
 /// Whether a process may have started after the machine had been up for `uptime`. If so, what has been

@@ -7,7 +7,7 @@ use super::{Kind, Process, describe};
 use crate::ingest::text_of;
 use crate::ingest::usage::open_regular;
 use crate::model::{Pid, Reading};
-use crate::sys::table::{ProcessTable, Stat, State, Wait};
+use crate::sys::table::{Descriptor, ProcessTable, Stat, State, Wait};
 
 /// The words with which a shell asks after a command in its background. `-0` is `kill`'s.
 const SHELL_POLLS: [&str; 6] = ["wait", "jobs", "-0", "pgrep", "pidof", "ps"];
@@ -53,7 +53,7 @@ fn living_children(parent: &Process) -> Reading<Vec<Stat>> {
 /// Whether a parent may learn of its child's end without sleeping on it, which the kernel does not show.
 fn may_poll(parent: &Process, child: &Stat) -> Reading<bool> {
     if parent.program.is_shell() {
-        let text = shell_text(parent);
+        let Some(text) = shell_text(parent) else { return Ok(true) };
         let mut words = text.split(|c: char| c.is_whitespace() || ";&|()`'\"".contains(c));
         return Ok(words.any(|word| SHELL_POLLS.contains(&word) || word.starts_with("/proc/$")));
     }
@@ -61,17 +61,20 @@ fn may_poll(parent: &Process, child: &Stat) -> Reading<bool> {
         return Ok(true);
     }
     // A desktop runs an event loop too, but not for the sake of one child.
-    let descriptors = super::blueprint::origins()?.descriptors(parent.stat.voice).unwrap_or_default();
-    let has_loop = descriptors.iter().any(|it| EVENT_LOOPS.iter().any(|kind| it.target == Path::new(kind)));
+    let is_a_loop = |it: &Descriptor| EVENT_LOOPS.iter().any(|kind| it.target == Path::new(kind));
+    let descriptors = super::blueprint::origins()?.descriptors(parent.stat.voice);
+    let has_loop = descriptors.map_or(true, |open| open.iter().any(is_a_loop));
     Ok(has_loop && living_children(parent)?.iter().all(|other| other.id == child.id))
 }
 
-/// The commands that a shell was given, as arguments or in a script.
-fn shell_text(shell: &Process) -> String {
-    let script = || {
-        let path = ProcessTable::get().ok()?.cwd(shell.stat.voice).ok()?.join(shell.program.script()?);
-        text_of(open_regular(&path).ok()?, 1 << 20).ok()
+/// The commands that a shell was given, as arguments or in a script, if they can be read.
+fn shell_text(shell: &Process) -> Option<String> {
+    let text = match shell.program.script() {
+        Some(script) => {
+            let path = ProcessTable::get().ok()?.cwd(shell.stat.voice).ok()?.join(script);
+            text_of(open_regular(&path).ok()?, 1 << 20).ok()?
+        }
+        None => shell.program.command.argv.join(" "),
     };
-    let text = script().unwrap_or_else(|| shell.program.command.argv.join(" "));
-    text.lines().filter(|line| !line.trim_start().starts_with('#')).collect::<Vec<_>>().join("\n")
+    Some(text.lines().filter(|line| !line.trim_start().starts_with('#')).collect::<Vec<_>>().join("\n"))
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Event, History, Phase, Record, StateDir, file};
 use crate::model::{Blind, JobId, JobName, Moment, Reading, Timeline};
 use crate::sys::platform::Platform;
+use crate::sys::role::Role;
 use crate::sys::{files, lock};
 
 const RECORD: &str = "job.json";
@@ -36,12 +37,13 @@ struct Beat {
     at: Moment,
 }
 
-pub(super) fn repair(id: &JobId) -> String {
-    repair_of(&id.name)
+pub(super) fn repair(name: &JobName) -> String {
+    format!("fleet stop --job={}; {}", name.quoted(), name.reset_command())
 }
 
-pub(super) fn repair_of(name: &JobName) -> String {
-    format!("fleet stop --job={}; {}", name.quoted(), name.reset_command())
+/// Whether a gap is in a job's own files. Once it has been stored, only its fix says so.
+pub(super) fn is_own_trouble(gap: &Blind, name: &JobName) -> bool {
+    gap.fix == Some(repair(name))
 }
 
 /// The file that is locked in place of the events, where the job's directory could not be moved with one open in it.
@@ -57,7 +59,7 @@ fn is_locked(path: &Path) -> Reading<bool> {
 impl Job {
     /// The job, unless it has ended.
     pub(super) fn load(path: PathBuf, id: JobId) -> Option<Self> {
-        let repair = |blind: Blind| blind.fix(repair(&id));
+        let repair = |blind: Blind| blind.fix(repair(&id.name));
         let events_path = path.join(EVENTS);
 
         let events = file::options().read(true).open(&events_path);
@@ -96,7 +98,12 @@ impl Job {
 
     /// What to do about damage to its files.
     pub fn repair(&self) -> String {
-        repair(&self.id)
+        repair(self.name())
+    }
+
+    /// Those of `gaps` that are in its own files.
+    pub fn own_trouble<'a>(&self, gaps: &'a [Blind]) -> impl Iterator<Item = &'a Blind> {
+        gaps.iter().filter(|gap| is_own_trouble(gap, self.name()))
     }
 
     pub fn is_waiting(&self) -> bool {
@@ -128,6 +135,11 @@ impl Job {
 
     pub fn parents(&self) -> &[JobId] {
         self.record.as_ref().map_or(&[], |record| &record.parents)
+    }
+
+    /// The name of the job that it is nested in.
+    pub fn parent_name(&self) -> Option<JobName> {
+        self.parents().last().map(|id| id.name.clone())
     }
 
     /// The job as it is now, unless it has ended.
@@ -225,9 +237,15 @@ pub struct Registration {
 }
 
 impl Registration {
-    /// Lists a job. It appears complete and locked, or not at all.
+    /// Lists a job, with the caller as its supervisor. It appears complete and locked, or not at all.
     pub fn new(dir: &StateDir, id: JobId, record: Record) -> Reading<Self> {
-        Self::with_history(dir, id, record, &History::default())
+        Self::with_history(dir, id, record, &History::default()).inspect(|_| Role::Supervisor.assume())
+    }
+
+    /// Takes the job off the list. A supervisor whose job is not listed would be taken for another directory's.
+    pub fn close(&self) -> Reading<()> {
+        Role::resign();
+        self.job.remove()
     }
 
     fn with_history(dir: &StateDir, id: JobId, record: Record, past: &History) -> Reading<Self> {

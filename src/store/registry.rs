@@ -46,7 +46,8 @@ impl StateDir {
 
     /// The ids of the jobs around one, and then its own. This reads none of their events.
     pub fn lineage(&self, id: &JobId) -> Reading<Vec<JobId>> {
-        let parents = Job::record_in(&self.job_path(id)).map_err(|damage| damage.fix(super::job::repair(id)))?.parents;
+        let parents =
+            Job::record_in(&self.job_path(id)).map_err(|damage| damage.fix(super::job::repair(&id.name)))?.parents;
         Ok(parents.into_iter().filter(|outer| self.has_job(outer)).chain([id.clone()]).collect())
     }
 

@@ -1,5 +1,6 @@
 //! How the last run of each name ended, and what it used.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -56,8 +57,7 @@ pub struct Totals {
 impl Run {
     /// Whether its totals were made from files that had been damaged.
     pub fn rests_on_damage(&self) -> bool {
-        let repair = Some(super::job::repair_of(&self.name));
-        self.totals.spend.gaps.iter().any(|gap| gap.fix == repair)
+        self.totals.spend.gaps.iter().any(|gap| super::job::is_own_trouble(gap, &self.name))
     }
 
     pub fn has_failed(&self) -> bool {
@@ -104,20 +104,23 @@ impl StateDir {
     }
 
     /// The last runs that ended within `window`.
-    pub fn runs_since(&self, window: Span) -> Reading<Vec<Run>> {
+    pub fn runs_since(&self, window: Span) -> Reading<Vec<Reading<Run>>> {
         let is_old = |name: &JobName| {
             let written = self.run_path(name).symlink_metadata().and_then(|file| file.modified());
             written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > window.0))
         };
-        self.run_names()?
-            .iter()
-            .filter(|name| !is_old(name))
-            .filter_map(|name| self.last_run(name).transpose())
-            .collect()
+        let recent = self.run_names()?.into_iter().filter(|name| !is_old(name));
+        Ok(recent.filter_map(|name| self.last_run(&name).transpose()).collect())
+    }
+
+    /// The names that are running or have run, in order.
+    pub fn known_names(&self) -> Reading<Vec<JobName>> {
+        let names: BTreeSet<JobName> = self.job_ids()?.into_iter().map(|id| id.name).chain(self.run_names()?).collect();
+        Ok(names.into_iter().collect())
     }
 
     /// The names that have run before.
-    pub fn run_names(&self) -> Reading<Vec<JobName>> {
+    fn run_names(&self) -> Reading<Vec<JobName>> {
         Ok(file::names(&self.path().join("runs"))?
             .iter()
             .filter_map(|name| JobName::from_file_name(name).ok())

@@ -5,7 +5,7 @@ use std::ffi::CStr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// Stays beside a job. It is given the chance to record the job's end.
+    /// Stays beside a job, and has this role only while that is listed. It is given the chance to record the job's end.
     Supervisor,
     /// Is pausing, resuming or stopping, perhaps its own job. It is never frozen.
     Controller,
@@ -20,16 +20,24 @@ impl Role {
     }
 
     pub fn assume(self) {
-        // This fails only for a bad pointer.
-        cfg_select! {
-            target_os = "linux" => { _ = rustix::thread::set_name(self.name()); }
-            target_os = "macos" => { super::kernel::name_thread(self.name()); }
-            windows => { _ = self.name(); }
-        }
+        go_by(self.name());
+    }
+
+    pub fn resign() {
+        go_by(c"fleet");
     }
 
     #[cfg(unix)]
     pub(super) fn of(short_name: &[u8]) -> Option<Self> {
         [Self::Supervisor, Self::Controller].into_iter().find(|role| role.name().to_bytes() == short_name)
+    }
+}
+
+fn go_by(name: &CStr) {
+    // This fails only for a bad pointer.
+    cfg_select! {
+        target_os = "linux" => { _ = rustix::thread::set_name(name); }
+        target_os = "macos" => { super::kernel::name_thread(name); }
+        windows => { _ = name; }
     }
 }

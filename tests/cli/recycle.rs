@@ -208,6 +208,11 @@ fn one_whose_parent_waits_for_it_is_refused_and_one_in_the_background_is_not() {
             w.json(fix.strip_prefix("recycle the parent: fleet ").unwrap(), 0);
             assert_eq!(pids_running(&format!("sleep {seconds}")).len(), 1, "{line}");
         }
+        w.write("gone.sh", w.read("poll.sh"));
+        let pid = start("sh gone.sh IT", 309);
+        w.sh("rm gone.sh").success();
+        w.fleet(&format!("recycle --pid {pid}")).code(1).stdout(contains("recycle the parent"));
+
         let pid = start("sh -c 'IT & sleep 400; :'", 310);
         until("the shell has gone on", || !pids_running("sleep 400").is_empty());
         w.json(&format!("recycle --pid {pid}"), 0);

@@ -175,6 +175,6 @@ fn measure(Unit { name, job, census, .. }: Unit, given: CeilingArgs, gaps: &mut 
         RunRow::new(name, RunState::of(&job), Some(census.method), &totals, given.over(own.unwrap_or_default())),
         gaps,
     );
-    row.run.parent = job.parents().last().map(|id| id.name.clone());
+    row.run.parent = job.parent_name();
     Row { ok: row.ok.max(own.map_or(Answer::Unknown, |_| Answer::Yes)), job: Some(job.id), ..row }
 }

@@ -9,7 +9,7 @@ use anyhow::Context as _;
 use serde::Serialize;
 
 use self::summary::Summary;
-use super::shared::{CeilingArgs, mistyped, yes_or_no};
+use super::shared::{CeilingArgs, spelled_right, yes_or_no};
 use super::{Context, budget};
 use crate::model::{Answer, Blind, JobName, Positive, Report, Span, Verdict, words};
 use crate::output::{self, Column, Gauge, Metric, Raw, Table};
@@ -123,7 +123,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     };
     let (dir, (entries, mut gaps)) =
         cx.dir().and_then(|dir| Ok((dir, read(dir)?))).context("what the journal holds")?;
-    gaps.extend(args.job().filter(|_| entries.is_empty()).and_then(|name| mistyped(name, dir)));
+    gaps.extend(args.job().filter(|_| entries.is_empty()).and_then(|name| spelled_right(name, dir).err()));
     if let Some(window) = window.filter(|_| args.summary) {
         let mut selection =
             Selection::new(&Selector { all_jobs: true, ..Selector::default() }, cx.maybe_dir(), Purpose::Question);

@@ -91,7 +91,10 @@ impl<'a> Terms<'a> {
             Ok(prepared) => prepared,
             Err(cause) => return Ok(Fate::Refused(cause)),
         };
-        let extra = unit.root().map(Blueprint::extra_files).unwrap_or_default();
+        let extra = match unit.root().map(Blueprint::extra_files).transpose() {
+            Ok(extra) => extra.unwrap_or_default(),
+            Err(cause) => return Ok(Fate::Refused(cause)),
+        };
         if !extra.is_empty() {
             let files =
                 words::list(extra.iter().map(|it| format!("{} (descriptor {})", it.target.display(), it.number)));

@@ -14,7 +14,7 @@ pub use ceilings::CeilingArgs;
 pub use fuse::{FuseArgs, unreachable_fuse};
 pub use runs::{RunRow, RunState};
 pub use selector::{EmptyArgs, SelectorArgs, user};
-pub use switching::{JobRow, describe_pause, method_notes, mistyped, no_twin};
+pub use switching::{JobRow, describe_pause, method_notes, no_twin, spelled_right};
 
 use crate::model::{Answer, Span};
 

@@ -10,7 +10,7 @@ use crate::output::{Column, Table};
 use crate::process::{self, Purpose, Selection, Selector, resembles};
 use crate::store::{Enclosing, Mode, Pause, StateDir};
 use crate::sys::machine;
-use crate::sys::table::ProcessTable;
+use crate::sys::table::{ProcessTable, Stat, Unread};
 
 #[derive(Serialize)]
 pub struct JobRow {
@@ -80,10 +80,9 @@ pub fn describe_pause(pause: &Pause) -> String {
     text
 }
 
-/// A gap if no job is known by this name, and it is very like a job's or is a running program's.
-pub fn mistyped(name: &JobName, dir: &StateDir) -> Option<Blind> {
-    let mut known: Vec<JobName> = dir.job_ids().into_iter().flatten().map(|id| id.name).collect();
-    known.extend(dir.run_names().into_iter().flatten());
+/// Fails if no job is known by this name, and it is very like a job's or is a running program's.
+pub fn spelled_right(name: &JobName, dir: &StateDir) -> Reading<()> {
+    let known = dir.known_names()?;
     let is_like =
         |other: &&JobName| resembles(name.as_str(), other.as_str()) || resembles(other.as_str(), name.as_str());
     let is_a_program = || {
@@ -91,21 +90,24 @@ pub fn mistyped(name: &JobName, dir: &StateDir) -> Option<Blind> {
         !Selection::new(&selector, &Ok(dir.clone()), Purpose::Question).hits.is_empty()
     };
     let fix = match known.iter().find(is_like) {
-        _ if known.contains(name) => return None,
+        _ if known.contains(name) => return Ok(()),
         Some(near) => format!("did you mean --job {}?", near.quoted()),
         None if is_a_program() => format!("that is a program; `fleet ps {}` shows its job", name.quoted()),
-        None => return None,
+        None => return Ok(()),
     };
-    Some(Blind::new(format_args!("--job {name}"), "no job of that name has run").fix(fix))
+    Err(Blind::new(format_args!("--job {name}"), "no job of that name has run").fix(fix))
 }
 
 /// Fails if jobs run under another directory's switch, as they do when `sudo` has changed `HOME`.
 pub fn no_twin(dir: &StateDir) -> Reading<()> {
-    let own = dir.job_ids()?;
-    let mut supervisors = process::supervisors(ProcessTable::get()?)?;
-    supervisors.retain(|stat| own.iter().all(|id| id.supervisor != stat.id));
-    let Some(first) = supervisors.first() else { return Ok(()) };
     let table = ProcessTable::get()?;
+    // One that is a supervisor both before the listing and after it has had its job all along.
+    let (mut supervisors, own) = (process::supervisors(table)?, dir.job_ids()?);
+    let has_left = |stat: &Stat| {
+        table.recheck(stat.id).map_or_else(|unread| unread == Unread::Gone, |now| !now.is_alive() || now.role.is_none())
+    };
+    supervisors.retain(|stat| own.iter().all(|id| id.supervisor != stat.id) && !has_left(stat));
+    let Some(first) = supervisors.first() else { return Ok(()) };
     let user = table.owner(first.id.pid).map_or_else(|_| "USER".to_owned(), machine::user_name);
     let theirs = Enclosing::of_supervisor(table, first).ok().flatten();
     let flag = theirs.map(|job| format!(" --dir {}", words::quoted(&job.dir.to_string_lossy()))).unwrap_or_default();

@@ -152,7 +152,8 @@ impl<'a> Survey<'a> {
         let is_configured =
             |name: &JobName| self.cx.config().is_ok_and(|it| it.jobs.iter().any(|job| job.name == name.as_str()));
         let is_running = |name: &JobName| self.body.jobs.iter().any(|job| job.name == *name);
-        let mut runs = self.harmless.keep(self.dir.runs_since(FORGOTTEN)).unwrap_or_default();
+        let runs = self.harmless.keep(self.dir.runs_since(FORGOTTEN)).unwrap_or_default();
+        let mut runs: Vec<_> = runs.into_iter().filter_map(|run| self.harmless.keep(run)).collect();
         runs.retain(|run| run.has_failed() && !is_configured(&run.name) && !is_running(&run.name));
         let failed =
             words::list(runs.iter().map(|run| format!("{} ({}, {})", run.name, run.outcome(), ago(run.ended))));

@@ -19,7 +19,7 @@ pub struct Finished {
 impl Finished {
     /// Takes the job off the list. Whoever waits for it goes on from here, so this comes last.
     pub fn close(self) -> Reading<()> {
-        self.listing.job.remove()
+        self.listing.close()
     }
 }
 
@@ -57,7 +57,7 @@ impl Supervisor<'_> {
             .extend(Some(totals.spend.spenders()).filter(|who| !who.is_empty()).map(|who| format!("; spent by {who}")));
         let run = Run {
             name: self.plan.name.clone(),
-            parent: record.parents.last().map(|id| id.name.clone()),
+            parent: self.registration.job.parent_name(),
             started: record.started,
             ended: clock::wall(),
             ended_exactly: Stamp::now().ok(),

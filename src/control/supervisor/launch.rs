@@ -18,7 +18,6 @@ use crate::model::{Answer, Blind, Bounds, JobId, Moment, OnPause, Pid, PoolName,
 use crate::process::{Accountant, Invocation, Ownership};
 use crate::store::{Job, MARKER, NameLock, Phase, Record, Registration, StateDir};
 use crate::sys::cgroup::Cgroup;
-use crate::sys::role::Role;
 use crate::sys::signals::Inbox;
 use crate::sys::spawn::{Failure, Launch};
 use crate::sys::table::{ProcessTable, Stat, Unread};
@@ -39,7 +38,6 @@ pub fn start<'a>(
     let mut around: Vec<Job> = parent.iter().flat_map(Job::ancestors).chain(parent.clone()).collect();
 
     let inbox = relay::inbox();
-    Role::Supervisor.assume();
     children::adopt_orphans().map_err(|error| Blind::new("cannot become a subreaper", words::cause(&error)))?;
     let record = describe(&plan, &around, table, &me)?;
     let mut registration = Registration::new(dir, JobId { name: plan.name.clone(), supervisor: me.id }, record)?;
@@ -63,7 +61,7 @@ pub fn start<'a>(
         let spawned = spawn(&plan, dir, &mut registration, &inbox).inspect_err(|_| enlistment.withdraw(&mut around))?;
         Ok((spawned, seats, accounts))
     });
-    let ((leader_pid, output), seats, accounts) = launched.inspect_err(|_| _ = registration.job.remove())?;
+    let ((leader_pid, output), seats, accounts) = launched.inspect_err(|_| _ = registration.close())?;
     registration.record.phase = Phase::Running;
     let leader = table.stat(leader_pid).ok().map(|stat| stat.id);
     registration.record.seen.extend(leader.filter(|_| registration.record.cgroup.is_none()));

@@ -42,11 +42,11 @@ impl Origins for Reader {
 
     fn descriptors(&self, pid: Pid) -> Result<Vec<Descriptor>, Unread> {
         let numbers = [0].into_iter().chain(self.numbered(format_args!("{pid}/fd"))?.into_iter().map(Pid::raw));
-        Ok(numbers
-            .filter_map(|number| {
-                Some(Descriptor { number, target: self.link(format_args!("{pid}/fd/{number}")).ok()? })
-            })
-            .collect())
+        let describe = |number| match self.link(format_args!("{pid}/fd/{number}")) {
+            Err(Unread::Gone) => None,
+            target => Some(target.map(|target| Descriptor { number, target })),
+        };
+        numbers.filter_map(describe).collect()
     }
 
     fn wait_of(&self, pid: Pid) -> Wait {

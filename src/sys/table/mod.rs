@@ -20,7 +20,7 @@ pub use stat::{Stat, State};
 pub use unread::Unread;
 
 use super::platform::Platform;
-use crate::model::{Bytes, Pid, ProcessId, Reading, Realm, Span, Uid};
+use crate::model::{Blind, Bytes, Pid, ProcessId, Reading, Realm, Span, Uid};
 
 /// How long a read that needs a process's memory-map lock may hang before it is given up.
 pub const PATIENCE: Span = Span::secs(1);
@@ -153,10 +153,10 @@ impl ProcessTable {
     }
 
     /// The pids given out since `cursor`, newest first, which moves the cursor on.
-    pub fn born_since(&self, cursor: &mut Pid) -> Vec<Pid> {
-        let Some(last) = self.last_pid() else { return Vec::new() };
+    pub fn born_since(&self, cursor: &mut Pid) -> Reading<Vec<Pid>> {
+        let last = self.last_pid().ok_or_else(|| Blind::new("what started just now", "the last pid cannot be read"))?;
         let previous = std::mem::replace(cursor, last);
         let first = if last >= previous { previous.raw() + 1 } else { 1 };
-        (first..=last.raw()).rev().filter_map(Pid::new).filter(|&pid| Some(pid) != self.caller()).collect()
+        Ok((first..=last.raw()).rev().filter_map(Pid::new).filter(|&pid| Some(pid) != self.caller()).collect())
     }
 }

@@ -70,3 +70,61 @@ fn a_listing_that_could_not_be_written_is_not_a_success() {
         w.sh("fleet pause > /dev/full").success().stderr(contains("the output is incomplete"));
     });
 }
+
+#[test]
+fn a_supervisor_whose_job_is_not_listed_yet_or_any_more_is_not_another_directorys() {
+    isolated(|w| {
+        // It makes the job's directory before it lists it, and empties it afterwards.
+        for call in ["mkdir,mkdirat", "unlinkat"].into_iter().filter(|_| w.has("strace")) {
+            w.sh("fleet run true; rm -f trace").success();
+            let mut run = w.spawn(&format!("strace -o trace -e inject={call}:signal=STOP:when=1 fleet run true"));
+            until("it is stopped", || w.read("trace").contains("stopped by SIGSTOP"));
+            w.json("status", 0);
+            pids_running("fleet run true").into_iter().for_each(|pid| nudge(pid, Signal::KILL));
+            run.wait().unwrap();
+        }
+    });
+}
+
+#[test]
+fn an_output_that_cannot_be_identified_is_not_sent_to_nowhere() {
+    isolated(|w| {
+        if w.has("strace") {
+            w.sh("setsid -f sleep 321 >out 2>&1 </dev/null").success();
+            until("it runs", || !pids_running("sleep 321").is_empty());
+            let pid = pids_running("sleep 321")[0];
+            failing(w, "readlinkat", &format!("{pid}/fd/1"), "1+", &format!("recycle --pid {pid}")).code(1);
+            assert!(is_alive(pid));
+        }
+    });
+}
+
+#[test]
+fn a_run_that_cannot_be_read_hides_no_other_and_is_not_written_over() {
+    isolated(|w| {
+        if w.has("strace") {
+            w.sh("fleet run --name bad false; fleet run --name night true").success();
+            let last = w.state("runs/night").display().to_string();
+            failing(w, "openat", &last, "1+", "status").stdout(contains("last run FAILED: bad"));
+
+            let (before, supervisor) = (w.read(&last), w.job("night", "exec python3 worker.py a"));
+            let worker = w.worker("a");
+            w.kill_supervisor(supervisor);
+            signal(worker, "KILL");
+            until("nothing is left", || !is_alive(worker));
+            failing(w, "openat", &last, "1+", "reset night").code(1);
+            assert_eq!(w.read(&last), before);
+            w.json("reset night", 0);
+        }
+    });
+}
+
+#[test]
+fn a_name_that_cannot_be_checked_is_not_taken_for_well_spelled() {
+    isolated(|w| {
+        if w.has("strace") {
+            w.fleet("run --name night true").success();
+            failing(w, "openat", &w.state("runs").display().to_string(), "1+", "log --job nihgt").code(3);
+        }
+    });
+}
