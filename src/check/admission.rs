@@ -1,7 +1,7 @@
 //! What a pause means for a job that is running, and for one that wants to start.
 
 use crate::model::{OnPause, Reading};
-use crate::store::{Job, Mode, StateDir};
+use crate::store::{Job, Mode, StateDir, Switches};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -28,8 +28,13 @@ pub fn may_start(own: Fate, parent: Option<Fate>) -> bool {
 
 /// The fate of a job under the switches as they are now. One whose record is damaged has no exemption.
 pub fn fate_of(job: &Job, dir: &StateDir) -> Reading<Fate> {
+    fate_under(job, &dir.switches(job.name()))
+}
+
+/// The same, for a caller that asks again and again.
+pub fn fate_under(job: &Job, switches: &Switches) -> Reading<Fate> {
     let on_pause = job.record.as_ref().map_or(OnPause::Freeze, |record| record.on_pause);
-    Ok(fate(on_pause, dir.pause_of(job.name())?.map(|pause| pause.mode)))
+    Ok(fate(on_pause, switches.read()?.map(|pause| pause.mode)))
 }
 
 #[cfg(test)]

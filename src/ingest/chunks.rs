@@ -1,7 +1,9 @@
 //! A stream cut into runs of whole lines, which threads can work through in any order.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
+use super::outline::count_lines;
 use super::source::Stream;
 
 /// Small enough to stay in the CPU's cache between being read and being searched.
@@ -12,7 +14,8 @@ pub const LONGEST_LINE: usize = 64 << 20;
 pub struct Chunk {
     buffer: Vec<u8>,
     length: usize,
-    pub first_line: u64,
+    /// The numbers of its lines, if they are being counted.
+    pub lines: Range<u64>,
     /// Whether the last line had no newline of its own, and so may still be being written.
     pub unfinished: bool,
 }
@@ -48,7 +51,7 @@ impl<'a> Chunks<'a> {
         Self { stream: Some(stream), carried: Vec::new(), next_line: 1, is_numbered: false }
     }
 
-    /// Counts lines, for each chunk to know the number of its first.
+    /// Counts lines, for each chunk to know the numbers of its own.
     pub fn numbered(self) -> Self {
         Self { is_numbered: true, ..self }
     }
@@ -80,9 +83,9 @@ impl<'a> Chunks<'a> {
             }
             buffer.resize((filled + filled.min(4 << 20)).min(LONGEST_LINE + 1), 0);
         };
-        chunk.first_line = self.next_line;
         if self.is_numbered {
-            self.next_line += memchr::memchr_iter(b'\n', chunk.bytes()).count() as u64;
+            chunk.lines = self.next_line..self.next_line + count_lines(chunk.bytes()) as u64;
+            self.next_line = chunk.lines.end;
         }
         Ok(chunk.length > 0)
     }

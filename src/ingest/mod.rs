@@ -1,6 +1,7 @@
 //! Other programs' files: users' queues and logs, and agents' logs. They are only ever read.
 
 mod chunks;
+mod outline;
 pub mod records;
 mod source;
 pub mod time;

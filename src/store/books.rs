@@ -153,6 +153,10 @@ impl Declared {
         self.damage.clone().or(cut).map_or(Ok(()), Err)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.sums.is_empty()
+    }
+
     pub fn bytes_read(&self) -> u64 {
         self.offset
     }

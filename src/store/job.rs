@@ -327,7 +327,10 @@ impl Registration {
 
     pub fn publish(&mut self) -> Reading<()> {
         if self.has_news() {
-            file::replace(&self.job.path.join(RECORD), &self.record)?;
+            let (path, is_fresh) = (self.job.path.join(RECORD), self.job.is_starting());
+            let rename =
+                |new: &Path| if is_fresh { files::rename_over_fresh(new, &path) } else { fs::rename(new, &path) };
+            file::publish(&path, &self.record, rename).map_err(|error| Blind::io("write", &path, error))?;
             self.job.record = Ok(self.record.clone());
         }
         Ok(())

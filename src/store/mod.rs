@@ -39,4 +39,4 @@ pub use pool::{Grip, Holder, Pool, Slot, Stage, SubAgent, Terms, Ticket, is_shim
 pub use record::{Phase, Record};
 pub use runs::{Ending, Run, Totals};
 pub use sightings::{Sighting, Sightings};
-pub use switch::{Switch, Unwritten};
+pub use switch::{Switch, Switches, Unwritten};

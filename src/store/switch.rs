@@ -36,6 +36,18 @@ pub struct Switch {
     second: Reading<Option<PathBuf>>,
 }
 
+/// The two that bind a name.
+pub struct Switches {
+    pub fleet: Switch,
+    pub own: Switch,
+}
+
+impl Switches {
+    pub fn read(&self) -> Reading<Option<Pause>> {
+        either(self.fleet.read(), self.own.read())
+    }
+}
+
 /// Why a switch could not be moved.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Unwritten {
@@ -81,9 +93,13 @@ impl StateDir {
         Switch { dir: self.clone(), second: second.map(|second| second.filter(|it| *it != path)), path }
     }
 
-    /// The pause that a job of this name is under, from either switch.
+    pub fn switches(&self, name: &JobName) -> Switches {
+        Switches { fleet: self.switch(None), own: self.switch(Some(name)) }
+    }
+
+    /// The pause that a job of this name is under.
     pub fn pause_of(&self, name: &JobName) -> Reading<Option<Pause>> {
-        either(self.switch(None).read(), self.switch(Some(name)).read())
+        self.switches(name).read()
     }
 
     /// The pause that keeps work from starting. A drill's is waited out.
@@ -136,7 +152,7 @@ impl Switch {
 
     /// The pause in force. Not being allowed to look is never "none".
     pub fn read(&self) -> Reading<Option<Pause>> {
-        let second = self.second.clone().and_then(|second| second.map_or(Ok(None), |path| in_force(&path)));
+        let second = self.second.as_ref().map_err(Clone::clone).and_then(|it| it.as_deref().map_or(Ok(None), in_force));
         either(in_force(&self.path), second)
     }
 

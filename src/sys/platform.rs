@@ -22,7 +22,7 @@ impl Platform {
     };
 
     /// This system, or the one that `FLEET_PLATFORM` has Linux imitate.
-    pub(super) fn chosen() -> Reading<Self> {
+    pub(super) fn chosen() -> &'static Reading<Self> {
         static CHOSEN: LazyLock<Reading<Platform>> = LazyLock::new(|| {
             let word = std::env::var_os(SWITCH).filter(|_| Platform::HOST == Platform::Linux).unwrap_or_default();
             match word.to_string_lossy().trim() {
@@ -32,11 +32,11 @@ impl Platform {
                 other => Err(Blind::new(SWITCH, format!("{other:?} is not `linux`, `macos` or `windows`"))),
             }
         });
-        CHOSEN.clone()
+        &CHOSEN
     }
 
     pub fn get() -> Self {
-        Self::chosen().unwrap_or(Self::HOST)
+        *Self::chosen().as_ref().unwrap_or(&Self::HOST)
     }
 
     /// Whether processes can be frozen, and asked to end.

@@ -55,8 +55,8 @@ impl<'a> Saved<'a> {
         (ledger, damage)
     }
 
-    fn save(&self, ledger: Ledger) -> Reading<()> {
-        for (part, mut ledger) in ledger.into_changed_parts(PARTS) {
+    fn save(&self, ledger: &Ledger) -> Reading<()> {
+        for (part, mut ledger) in ledger.changed_parts(PARTS) {
             ledger.forget_before(clock::ago(REMEMBERED));
             self.notes.set(&self.key_of(part), &Read { ledger })?;
         }
@@ -92,8 +92,11 @@ pub(super) fn total(
         parents.iter().for_each(|(agent, path)| ledger.add(*agent, path));
         has_news |= ledger.catch_up(Timestamp::MIN);
     }
-    let mut spend = ledger.total(&prices, |_| Some(Charge { means: Means::Logs, during: start..Timestamp::MAX }));
-    _ = saved.filter(|_| has_news && damage.is_empty()).map(|saved| saved.save(ledger));
+    let total = || ledger.total(&prices, |_| Some(Charge { means: Means::Logs, during: start..Timestamp::MAX }));
+    let mut spend = match saved.filter(|_| has_news && damage.is_empty()) {
+        Some(saved) => parallel::both(total, || saved.save(&ledger)).0,
+        None => total(),
+    };
     spend.gaps.extend(unseen.into_iter().chain(damage));
 
     if spend.parts.is_empty() {

@@ -73,6 +73,7 @@ pub fn start<'a>(
     let meter = meter::Meter::new(&plan);
     let (course, leftovers_due, relay) = (Course::Running, Moment::NEVER, relay::Relay::default());
     let supervisor = Supervisor {
+        switches: dir.switches(&plan.name),
         plan,
         dir,
         voice,

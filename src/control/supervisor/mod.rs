@@ -30,7 +30,7 @@ use crate::model::{
     ProcessId, Quantity, Rating, Span, words,
 };
 use crate::process::{Blueprint, Ownership, describe};
-use crate::store::{Driver, Ending, Journal, Phase, Registration, StateDir, StopRequest};
+use crate::store::{Driver, Ending, Journal, Phase, Registration, StateDir, StopRequest, Switches};
 use crate::sys::children::{self, Change, Status};
 use crate::sys::clock;
 use crate::sys::signals::{Inbox, Signal};
@@ -132,6 +132,7 @@ pub struct Supervisor<'a> {
     unjournalled_stop: Option<StopRequest>,
     replacing: Option<recycling::Replacing>,
     leftovers_due: Moment,
+    switches: Switches,
     pausing: pausing::Pausing,
     seats: Vec<super::pool::Seat>,
     accounts: accounts::Accounts,

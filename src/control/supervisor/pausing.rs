@@ -4,7 +4,7 @@ use super::{Course, Supervisor};
 use crate::check::admission::{self, Fate};
 use crate::control::hold::{self, Hold};
 use crate::control::{freeze, timer};
-use crate::model::{Answer, Moment, Span};
+use crate::model::{Answer, Moment, Reading, Span};
 use crate::store::{Event, Job, Pause};
 use crate::sys::clock;
 
@@ -27,15 +27,19 @@ impl Supervisor<'_> {
         self.pausing.hold.is_some() || self.registration.job.history.freeze.is_some()
     }
 
+    pub(super) fn fate(&self) -> Reading<Fate> {
+        admission::fate_under(&self.registration.job, &self.switches)
+    }
+
     /// Lets an ending that begins now run its course under any pause that is in force now.
     pub(super) fn override_pause(&mut self) {
-        self.pausing.overridden = admission::fate_of(&self.registration.job, self.dir) == Ok(Fate::Freeze);
+        self.pausing.overridden = self.fate() == Ok(Fate::Freeze);
     }
 
     /// Freezes or thaws the job as the switch asks, and says when to come back if that is soon.
     pub(super) fn follow_switch(&mut self) -> Moment {
         // A switch that cannot be read changes nothing, in either direction.
-        let wants_freeze = match admission::fate_of(&self.registration.job, self.dir) {
+        let wants_freeze = match self.fate() {
             Ok(fate) => fate == Fate::Freeze,
             Err(blind) => {
                 self.cannot_tell("the switch is not being followed", blind);
@@ -65,7 +69,7 @@ impl Supervisor<'_> {
 
     fn freeze(&mut self) -> Moment {
         let (job, pausing) = (&mut self.registration.job, &mut self.pausing);
-        pausing.pause = pausing.pause.take().or_else(|| self.dir.switch(None).read().ok().flatten());
+        pausing.pause = pausing.pause.take().or_else(|| self.switches.fleet.read().ok().flatten());
         match &job.history.freeze {
             // Anyone may continue a stopped process, so a frozen job is looked at again and again.
             Some(freeze) if freeze.confirmed && pausing.hold.is_none() && freeze::is_at_rest(&self.owned.census()) => {
@@ -102,11 +106,11 @@ impl Supervisor<'_> {
         if self.pausing.hold.take().is_some_and(|hold| !hold.leave(job, &mut self.owned)) {
             return clock::now();
         }
-        self.pausing.pause.take().inspect(|pause| self.dir.switch(None).remember(pause));
+        self.pausing.pause.take().inspect(|pause| self.switches.fleet.remember(pause));
         let hold::Release { obstacles, unnoted } = hold::release(job, &mut self.owned);
         self.pausing.unnoted_thaw = unnoted;
-        timer::expire(&self.dir.switch(None), None, journal);
-        timer::expire(&self.dir.switch(Some(name)), Some(name), journal);
+        timer::expire(&self.switches.fleet, None, journal);
+        timer::expire(&self.switches.own, Some(name), journal);
         if let Some(obstacle) = obstacles.into_iter().next() {
             self.cannot_tell("NOT RESUMED", obstacle);
             return Moment::NEVER;

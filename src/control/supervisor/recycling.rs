@@ -2,7 +2,7 @@
 //! slots and what it has spent; and it starts only once the kernel says that no old process is left.
 
 use super::{Course, Supervisor, admit, launch, startable};
-use crate::check::admission::{self, Fate};
+use crate::check::admission::Fate;
 use crate::check::fuse::{self, Bar};
 use crate::control::hold;
 use crate::model::{Allowance, Answer, Blind, Moment, Rating, Reading, Span};
@@ -81,7 +81,7 @@ impl Supervisor<'_> {
     }
 
     fn may_start(&self) -> Reading<bool> {
-        Ok(matches!(admission::fate_of(&self.registration.job, self.dir)?, Fate::Run | Fate::Exempt))
+        Ok(matches!(self.fate()?, Fate::Run | Fate::Exempt))
     }
 
     /// Starts the replacement, if one is wanted, now that nothing is left. Says whether it has.

@@ -54,9 +54,8 @@ pub(super) fn install(plan: &Plan, dir: &StateDir, job: &Job) -> Reading<OsStrin
 
 /// The real program, if the job's command is an outer job's shim and the job already has every slot that it would ask for.
 pub(super) fn shortcut(plan: &Plan, dir: &StateDir, record: &Record) -> Option<PathBuf> {
-    let word = Path::new(&plan.command[0]);
-    let name =
-        word.file_name().filter(|&name| !record.slots.is_empty() && plan.through.iter().all(|own| **own != *name))?;
+    let (word, could_be) = (Path::new(&plan.command[0]), !record.parents.is_empty() && !record.slots.is_empty());
+    let name = word.file_name().filter(|&name| could_be && plan.through.iter().all(|own| **own != *name))?;
     let file = if word == name { on_path(plan, name).into_iter().next()? } else { word.to_owned() };
     let place = file.parent().filter(|place| store::is_shim_directory(place))?;
     let owner = record.parents.iter().filter_map(|id| dir.job(id)).find(|outer| outer.shim_directory() == place)?;

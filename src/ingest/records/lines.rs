@@ -9,6 +9,7 @@ use regex::{CaptureLocations, Regex};
 use super::{Fold, Place, Reader, Record, Shape, Tally, Value, json};
 use crate::ingest::Source;
 use crate::ingest::chunks::Chunk;
+use crate::ingest::outline::Outline;
 use crate::model::Reading;
 
 /// How any character of a needle would start if it were escaped.
@@ -19,6 +20,7 @@ pub(super) struct Scanner<'a> {
     source: &'a Source,
     finders: Vec<Finder<'a>>,
     pattern: Option<Pattern>,
+    outline: Outline,
 }
 
 /// A thread's own copy of the pattern, with the group for each wanted field.
@@ -33,32 +35,15 @@ struct Line<'a> {
     place: Place<'a>,
     /// Whether it holds a needle, or there are none.
     may_matter: bool,
+    /// Whether it has as many opening braces as closing ones.
+    is_balanced: bool,
     unfinished: bool,
 }
 
-fn looks_whole(line: &[u8]) -> bool {
-    matches!(line, [b'{', .., b'}']) && balance(line) == 0
-}
-
-/// Opening braces less closing ones, summed in lanes that compile to vector instructions.
-fn balance(bytes: &[u8]) -> isize {
-    const LANES: usize = 32;
-    const TAIL: [[i8; LANES]; 2] = [[0; LANES], [-1; LANES]];
-    let weight = |byte: u8| i8::from(byte == b'{') - i8::from(byte == b'}');
-    let (blocks, rest) = bytes.as_chunks::<LANES>();
-    let (Some(last), true) = (bytes.last_chunk::<LANES>(), blocks.len() < i8::MAX as usize) else {
-        return match bytes.len() {
-            ..LANES => bytes.iter().map(|&byte| isize::from(weight(byte))).sum(),
-            _ => bytes.chunks(64 * LANES).map(balance).sum(),
-        };
-    };
-    // The last block overlaps the one before it, and only its end counts.
-    let counts = &TAIL.as_flattened()[rest.len()..][..LANES];
-    let mut sums: [i8; LANES] = std::array::from_fn(|lane| weight(last[lane]) & counts[lane]);
-    for block in blocks {
-        sums = std::array::from_fn(|lane| sums[lane] + weight(block[lane]));
+impl Line<'_> {
+    fn looks_whole(&self) -> bool {
+        self.is_balanced && matches!(self.bytes, [b'{', .., b'}'])
     }
-    sums.iter().map(|&sum| i16::from(sum)).sum::<i16>().into()
 }
 
 impl<'a> Scanner<'a> {
@@ -75,33 +60,36 @@ impl<'a> Scanner<'a> {
                 Some(Pattern { regex: regex.clone(), groups: groups.collect(), found: regex.capture_locations() })
             }
         };
-        Self { reader, source, finders, pattern }
+        Self { reader, source, finders, pattern, outline: Outline::default() }
     }
 
     pub(super) fn scan(&mut self, chunk: &Chunk, fold: &mut impl Fold) -> Reading<Tally> {
         let bytes = chunk.bytes();
         let next_needle = |finder: &Finder, from: usize| finder.find(&bytes[from..]).map_or(usize::MAX, |at| from + at);
-        let mut needles: Vec<usize> = self.finders.iter().map(|finder| next_needle(finder, 0)).collect();
+        self.outline.trace(bytes, (chunk.lines.end - chunk.lines.start) as usize);
+        let may_be_there = |finder: &Finder| self.outline.has_unicode_escape || finder.needle() != ESCAPE.as_bytes();
+        let first_needle = |finder| if may_be_there(finder) { next_needle(finder, 0) } else { usize::MAX };
+        let mut needles: Vec<usize> = self.finders.iter().map(first_needle).collect();
         let nearest_of = |needles: &[usize]| needles.iter().copied().min().unwrap_or(0);
         let (mut tally, mut start, mut nearest) = (Tally::default(), 0, nearest_of(&needles));
         let mut wants_all = fold.wants_all();
 
-        for (at, number) in memchr::memchr_iter(b'\n', bytes).zip(chunk.first_line..) {
-            let (line, may_matter) = (bytes[std::mem::replace(&mut start, at + 1)..at].trim_ascii_end(), nearest < at);
+        for ((at, is_balanced), number) in self.outline.lines().zip(chunk.lines.clone()) {
+            let (text, may_matter) = (bytes[std::mem::replace(&mut start, at + 1)..at].trim_ascii_end(), nearest < at);
+            let (place, unfinished) =
+                (Place { source: self.source, number, unit: "line" }, chunk.unfinished && start == bytes.len());
+            let line = Line { bytes: text, place, may_matter, is_balanced, unfinished };
             if may_matter {
                 for (needle, finder) in needles.iter_mut().zip(&self.finders).filter(|(needle, _)| **needle < at) {
                     *needle = next_needle(finder, at);
                 }
                 nearest = nearest_of(&needles);
-            } else if !wants_all && self.pattern.is_none() && looks_whole(line) && !json::is_too_deep(line) {
+            } else if !wants_all && self.pattern.is_none() && line.looks_whole() && !json::is_too_deep(text) {
                 tally.records += 1;
                 continue;
             }
-            let (place, unfinished) =
-                (Place { source: self.source, number, unit: "line" }, chunk.unfinished && start == bytes.len());
             // Files joined with `cat` keep their byte-order marks.
-            let line =
-                Line { bytes: line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line), place, may_matter, unfinished };
+            let line = Line { bytes: text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text), ..line };
             if line.bytes.is_empty() {
                 continue;
             }
@@ -154,7 +142,7 @@ fn read_json(line: &Line, reader: &Reader, fold: &mut impl Fold) -> bool {
         return true;
     }
     // This one would have been passed over, and the answer must be the same either way.
-    if !line.may_matter && looks_whole(line.bytes) {
+    if !line.may_matter && line.looks_whole() {
         return true;
     }
     // After a crash, the next record is written straight onto the one that was cut short.
@@ -171,15 +159,4 @@ fn read_json(line: &Line, reader: &Reader, fold: &mut impl Fold) -> bool {
         glued.iter().chain([&first]).for_each(|record| fold.take(record));
     }
     false
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn braces_are_counted_at_every_length() {
-        for length in (0..200).chain(4000..4200).chain([100_000]) {
-            assert_eq!(super::balance(&vec![b'{'; length]), length as isize);
-            assert_eq!(super::balance(&b"}x".repeat(length)), -(length as isize));
-        }
-    }
 }

@@ -38,14 +38,13 @@ impl Ledger {
     }
 
     /// Divides it into `count` numbered parts, less those that have not changed since it was loaded.
-    pub fn into_changed_parts(self, count: usize) -> BTreeMap<usize, Self> {
-        let part_of = |path: &String| hash([path]) as usize % count;
-        let mut parts: BTreeMap<usize, Self> =
-            self.changed.iter().map(|path| (part_of(path), Self::default())).collect();
-        for (path, log) in self.logs {
-            parts.entry(part_of(&path)).and_modify(|part| _ = part.logs.insert(path, log));
-        }
-        parts
+    pub fn changed_parts(&self, count: usize) -> impl Iterator<Item = (usize, Self)> {
+        let part_of = move |path: &String| hash([path]) as usize % count;
+        let numbers: Vec<usize> = self.logs.keys().map(part_of).collect();
+        self.changed.iter().map(part_of).collect::<BTreeSet<_>>().into_iter().map(move |part| {
+            let own = self.logs.iter().zip(&numbers).filter(|&(_, &number)| number == part);
+            (part, Self { logs: own.map(|((path, log), _)| (path.clone(), log.clone())).collect(), ..Self::default() })
+        })
     }
 
     /// Drops the logs whose files are gone and whose every response is from before `time`.
@@ -64,8 +63,9 @@ impl Ledger {
     /// Reads what is new in every log written since `since`, and says whether anything was.
     pub fn catch_up(&mut self, since: Timestamp) -> bool {
         let (mut behind, mut bytes, mut unread) = (Vec::new(), 0, Vec::new());
-        for (path, log) in &mut self.logs {
-            match std::fs::metadata(path) {
+        let files = parallel::map(self.logs.keys().collect(), 200, std::fs::metadata);
+        for ((path, log), file) in self.logs.iter_mut().zip(files) {
+            match file {
                 Ok(file) if log.is_behind(&file) && super::places::is_written_since(&file, since) => {
                     bytes += file.len() as usize;
                     self.changed.insert(path.clone());

@@ -112,11 +112,12 @@ impl Accountant {
     }
 
     /// Whether the job is known to spend, or is expected to.
+    #[inline]
     pub fn is_busy(&self) -> bool {
         self.terms.expects_agents
             || !self.claims.is_empty()
             || self.books.sightings.iter().next().is_some()
-            || self.declared.parts().next().is_some()
+            || !self.declared.is_empty()
     }
 
     /// The directories in which an agent's start shows first.

@@ -121,7 +121,7 @@ pub type ProcessTable = dyn Source;
 
 impl ProcessTable {
     pub fn get() -> Reading<&'static Self> {
-        static TABLE: LazyLock<Reading<Box<ProcessTable>>> = LazyLock::new(|| match Platform::chosen()? {
+        static TABLE: LazyLock<Reading<Box<ProcessTable>>> = LazyLock::new(|| match Platform::chosen().clone()? {
             #[cfg(target_os = "linux")]
             platform if platform == Platform::Linux || super::procfs::made_up().is_some() => {
                 Ok(Box::new(super::procfs::Reader::new()?))

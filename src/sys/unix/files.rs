@@ -99,6 +99,14 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
+/// Renames over a file that is not on the disk yet. A plain rename would have ext4 begin writing the new one at once.
+pub fn rename_over_fresh(from: &Path, to: &Path) -> io::Result<()> {
+    match rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::EXCHANGE) {
+        Ok(()) => Ok(_ = fs::remove_file(from)),
+        Err(_) => fs::rename(from, to),
+    }
+}
+
 /// Returns once the names in it are on the disk itself.
 pub fn sync_directory(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()

@@ -83,6 +83,10 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     check(unsafe { MoveFileExW(wide(from).as_ptr(), wide(to).as_ptr(), 0) })
 }
 
+pub fn rename_over_fresh(from: &Path, to: &Path) -> io::Result<()> {
+    std::fs::rename(from, to)
+}
+
 /// A directory cannot be flushed. NTFS logs its changes by itself.
 pub fn sync_directory(_: &Path) -> io::Result<()> {
     Ok(())
