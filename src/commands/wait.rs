@@ -62,6 +62,12 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     };
 
     let mut selection = select(&selector, cx);
+    if let Some(own) = selection.jobs.iter().find(|job| job.census.includes_caller) {
+        let name = own.job.name();
+        anyhow::bail!(Usage::new(format!(
+            "this is part of job {name}, so the wait could never end; for any others, add --others --allow-empty"
+        )));
+    }
     let typos = args.empty.gaps(&selection, &selector, cx);
     if selection.gaps.is_empty() && !typos.is_empty() {
         return report(Verdict::Unknown, format!("whether {what} has ended"), Vec::new(), typos);

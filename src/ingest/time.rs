@@ -6,7 +6,14 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
-static LOCAL: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
+/// A machine with no zone is in UTC. One whose `TZ` cannot be found is not known to be.
+static LOCAL: LazyLock<Option<TimeZone>> =
+    LazyLock::new(|| TimeZone::try_system().ok().or(std::env::var_os("TZ").is_none().then_some(TimeZone::UTC)));
+
+/// Whether `text` would be a time if the local zone were known.
+pub fn lacks_zone(text: &str) -> bool {
+    LOCAL.is_none() && parse(&format!("{text} UTC")).is_some()
+}
 
 /// Reads RFC 3339, a local `2027-01-02 03:04:05`, or a count since 1970 in any usual unit.
 pub fn parse(text: &str) -> Option<Timestamp> {
@@ -23,7 +30,7 @@ pub fn parse(text: &str) -> Option<Timestamp> {
     let text = text.replacen('/', "-", 2).replacen(" +", "+", 1).replacen(" -", "-", 1);
     match text.strip_suffix(" UTC").or_else(|| text.strip_suffix(" GMT")).or_else(|| text.strip_suffix(" Z")) {
         Some(utc) => TimeZone::UTC.to_timestamp(utc.parse().ok()?).ok(),
-        None => text.parse().ok().or_else(|| LOCAL.to_timestamp(text.parse::<DateTime>().ok()?).ok()),
+        None => text.parse().ok().or_else(|| LOCAL.as_ref()?.to_timestamp(text.parse::<DateTime>().ok()?).ok()),
     }
 }
 

@@ -51,10 +51,13 @@ fn is_name_byte(byte: u8) -> bool {
 }
 
 fn is_secret_name(name: &str) -> bool {
-    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_').to_ascii_lowercase();
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
     let last = name.rsplit(['_', '-', '.']).next().unwrap_or_default();
+    let hump =
+        last.as_bytes().windows(2).rposition(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    let (name, last) = (name.to_ascii_lowercase(), &last[hump.map_or(0, |at| at + 1)..]);
     ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || LAST_WORDS.contains(&last)
+        || LAST_WORDS.iter().any(|word| word.eq_ignore_ascii_case(last))
         || name.contains("secret_key")
         || name.ends_with("_pwd")
 }
@@ -66,11 +69,28 @@ fn introduces_secret(flag: &str, value: &str) -> bool {
     !value.starts_with("--") && (is_login || is_flag && is_secret_name(flag))
 }
 
+/// A program to which `-p` gives a password.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Client {
+    /// It is attached, anywhere among the arguments.
+    Database,
+    /// It may be the next word, and comes first.
+    Sshpass,
+}
+
+impl Client {
+    fn called(word: &str) -> Option<Self> {
+        match word.rsplit('/').next()? {
+            "sshpass" => Some(Self::Sshpass),
+            name => (name.starts_with("mysql") || name.starts_with("mariadb")).then_some(Self::Database),
+        }
+    }
+}
+
 /// Masks a command line in place.
 pub fn arguments(argv: &mut [String]) {
-    let program = argv.first().and_then(|first| first.rsplit('/').next()).unwrap_or_default();
-    let (attaches_it, follows_it) =
-        (program.starts_with("mysql") || program.starts_with("mariadb"), program == "sshpass");
+    let first = |client| argv.iter().position(|word| Client::called(word) == Some(client));
+    let (database, sshpass) = (first(Client::Database), first(Client::Sshpass));
     for index in (0..argv.len()).rev() {
         // After a shell's `-c`, `TOKEN=X` is only the first word of a script.
         let is_script = index > 0
@@ -82,13 +102,13 @@ pub fn arguments(argv: &mut [String]) {
         let whole = argv[index]
             .split_once('=')
             .filter(|(name, value)| introduces_secret(name, value) || !name.starts_with('-') && is_assignment(name));
-        if index > 0
-            && (introduces_secret(&argv[index - 1], &argv[index]) || follows_it && index == 2 && argv[1] == "-p")
-        {
+        let attaches_it = database.is_some_and(|at| at < index) || sshpass.is_some_and(|at| at + 1 == index);
+        let follows_it = sshpass.is_some_and(|at| at + 2 == index) && argv[index - 1] == "-p";
+        if follows_it || index > 0 && introduces_secret(&argv[index - 1], &argv[index]) {
             argv[index] = MASK.to_owned();
         } else if let Some((name, _)) = whole {
             argv[index] = format!("{name}={MASK}");
-        } else if (attaches_it || follows_it && index == 1) && argv[index].len() > 2 && argv[index].starts_with("-p") {
+        } else if attaches_it && argv[index].len() > 2 && argv[index].starts_with("-p") {
             argv[index] = format!("-p{MASK}");
         } else if let Cow::Owned(masked) = text(&argv[index]) {
             argv[index] = masked;
@@ -99,12 +119,19 @@ pub fn arguments(argv: &mut [String]) {
 /// Masks free text, such as a shell's `-c` argument or a flattened command line.
 pub fn text(text: &str) -> Cow<'_, str> {
     let (bytes, mut masked, mut copied, mut at) = (text.as_bytes(), String::new(), 0, 0);
-    let mut no_login_before = 0;
+    let (mut no_login_before, mut client) = (0, None);
     while let Some(start) = (at..bytes.len()).find(|&index| is_name_byte(bytes[index])) {
         let end = (start..bytes.len()).find(|&index| !is_name_byte(bytes[index])).unwrap_or(bytes.len());
+        let running = client.filter(|_| !text[at..start].contains([';', '|', '&', '\n']));
+        client = Client::called(&text[start..end]).or(running.filter(|&it| it == Client::Database));
         at = end;
         let is_bare = |secret: &Range<usize>| !matches!(text[secret.clone()].trim_end_matches(','), "" | MASK);
-        if let Some(secret) = secret_at(text, start..end, &mut no_login_before).filter(is_bare) {
+        let password = running.filter(|_| text[start..].starts_with("-p")).map(|client| {
+            let rest = &text[start + 2..];
+            let rest = if client == Client::Sshpass { rest.trim_start() } else { rest };
+            value(text, text.len() - rest.len(), &[' ', ';'])
+        });
+        if let Some(secret) = password.or_else(|| secret_at(text, start..end, &mut no_login_before)).filter(is_bare) {
             masked.extend([&text[copied..secret.start], MASK]);
             (copied, at) = (secret.end, secret.end);
         }
@@ -140,7 +167,8 @@ fn secret_at(text: &str, span: Range<usize>, no_login_before: &mut usize) -> Opt
         let is_digest = authority.ends_with("@sha256") || authority.contains("@sha256:");
         return authority.rfind('@').filter(|_| !is_digest).map(|length| from(tail)..from(tail) + length);
     }
-    let tail = rest.strip_prefix(' ')?.trim_start();
+    // In a list, the next word is behind a quote and a comma.
+    let tail = rest.strip_prefix(' ').or(unquoted.strip_prefix(',').filter(|_| unquoted != rest))?.trim_start();
     let next = value(text, from(tail), &[' ', ';']);
     (word == "Bearer" || introduces_secret(word, &text[next.clone()])).then_some(next)
 }
@@ -192,15 +220,20 @@ mod tests {
             r#"x '{"apiKey": "HUNTER2", "n": 1}'"#,
             "x 'Authorization=Basic HUNTER2'",
             "x sk-ant-HUNTER2HUNTER2HUNTER2",
+            r#"x '["deploy","--api-key","HUNTER2"]' "['--token', 'HUNTER2']""#,
+            r#"x '{"privateKey": "HUNTER2"}' --sshKey=HUNTER2"#,
+            "mysql -u me -pHUNTER2",
+            "timeout 60 /usr/bin/mysqldump -u root -pHUNTER2 db",
+            r#"sh -c "mariadb-dump -p'HUNTER2 HUNTER2' db > out""#,
+            "sshpass -p HUNTER2 ssh",
+            "nice sshpass -pHUNTER2 ssh",
         ];
         for line in lines {
             let shown = masked(line).join(" ");
             assert!(!shown.contains("HUN") && shown.contains(MASK), "{shown}");
             assert!(!text(line).contains("HUN"), "{}", text(line));
         }
-        for line in ["mysql -u me -pHUNTER2", "sshpass -p HUNTER2 ssh", "env 'PASSWORD=a HUNTER2;HUNTER2' x"] {
-            assert!(!masked(line).concat().contains("HUN"), "{line}");
-        }
+        assert!(!masked("env 'PASSWORD=a HUNTER2;HUNTER2' x").concat().contains("HUN"));
         assert_eq!(masked("sh -c 'TOKEN=abc ./run'")[2], "TOKEN=*** ./run");
     }
 
@@ -211,10 +244,13 @@ mod tests {
             "x --no-auth serve --auth --port 80",
             "ssh -u me host:22 me@host:path https://host:8080/a@b",
             "docker run image:1@sha256:abc",
+            "mysql -p db",
+            "sshpass -e ssh -p 22 host",
         ];
         for line in lines {
             assert_eq!((masked(line).join(" ").as_str(), &*text(line)), (line, line));
         }
+        assert_eq!(text("mysql db && mkdir -pv x"), "mysql db && mkdir -pv x");
         assert_eq!(text("TOKEN=abc ./run --fast"), "TOKEN=*** ./run --fast");
     }
 
@@ -222,7 +258,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn masking_only_ever_replaces(line in r#"(token|--key|Bearer|[=:@ "'\\/é&a]){0,12}"#) {
+        fn masking_only_ever_replaces(line in r#"(token|--key|Bearer|mysql|sshpass|-p|,|[=:@ "'\\/é&a]){0,12}"#) {
             let mut rest = line.as_str();
             for kept in text(&line).split(MASK) {
                 let at = rest.find(kept);

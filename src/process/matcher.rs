@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::interpreters::{INTERPRETERS, Spelling};
 use super::spelling::{ends_with, file_at, file_name, is_path, is_same, without_extension};
-use super::{Kind, Process, Program};
+use super::{Kind, Process, Program, entry};
 use crate::model::{Blind, JobName, Pid, Reading, Uid};
 use crate::sys::machine;
 use crate::sys::table::{ProcessTable, Unread};
@@ -200,8 +200,36 @@ fn is_named(table: &ProcessTable, pid: Pid, program: &Program, name: &str) -> Re
                 None => Ok(None),
             }
         }
+        Some(interpreter) if part.is_none() && interpreter.extensions.contains(&"js") => {
+            Ok(leads_to(table, pid, program, name)?.then_some(Part::Program))
+        }
         _ => Ok(part),
     }
+}
+
+/// Whether a JavaScript program was started by a path that leaves out `name`, as `node .` and `node dist/main` do.
+fn leads_to(table: &ProcessTable, pid: Pid, program: &Program, name: &str) -> Reading<bool> {
+    let is_partial = |script: &&str| program.interpreter.is_some_and(|it| !it.has_extension(script));
+    let Some(script) = program.script().filter(is_partial).map(file_at) else { return Ok(false) };
+    let whole = match table.cwd(pid) {
+        _ if script.is_absolute() => script.into_owned(),
+        Ok(cwd) => cwd.join(script),
+        Err(unread) if unread != Unread::Gone && program.interpreter.is_some_and(|it| it.has_extension(name)) => {
+            return Err(unread.of(format_args!("the working directory of pid {pid}")));
+        }
+        Err(_) => return Ok(false),
+    };
+    Ok(entry::of(&whole).is_some_and(|entry| match is_path(name) {
+        true => entry.canonicalize().is_ok_and(|real| match file_at(name).canonicalize() {
+            Ok(wanted) => real == wanted,
+            Err(_) => ends_with(&real, &file_at(name.trim_start_matches("./"))),
+        }),
+        false => is_file_called(file_name(&entry.to_string_lossy()), name),
+    }))
+}
+
+fn is_file_called(file: &str, name: &str) -> bool {
+    is_same(file, name) || is_same(without_extension(file), name)
 }
 
 impl Program {
@@ -212,7 +240,7 @@ impl Program {
 }
 
 fn part_called(program: &Program, name: &str) -> Option<Part> {
-    let is_file = |file: &str| is_same(file, name) || is_same(without_extension(file), name);
+    let is_file = |file: &str| is_file_called(file, name);
     let is_program = |own: &str| if program.kind == Kind::Module { own == name } else { is_file(own) };
     let in_family =
         |file: &str| Spelling::of(name).zip(Spelling::of(file)).is_some_and(|(name, file)| name.covers(file));

@@ -5,6 +5,7 @@ mod agents;
 mod blueprint;
 mod bypass;
 mod copies;
+mod entry;
 mod grammar;
 mod interpreters;
 mod invocation;

@@ -291,3 +291,27 @@ fn identity_does_not_depend_on_the_time_zone_or_the_boot_time() {
         w.sh(asked).success().stdout(contains("job night: running"));
     });
 }
+
+#[test]
+fn a_script_that_node_finds_for_itself_is_running() {
+    isolated(|w| {
+        if !w.has("node") {
+            return;
+        }
+        for script in ["dist/main.js", "app/lib/serve.js", "site/index.js"] {
+            w.write(script, "setInterval(() => {}, 1000)");
+        }
+        w.write("app/package.json", r#"{"main": "lib/serve"}"#);
+        for (given, script) in
+            [("dist/main", "dist/main.js"), ("app", "app/lib/serve.js"), ("./site/", "site/index.js")]
+        {
+            let name = script.rsplit('/').next().unwrap();
+            w.json(&format!("ps {name}"), 1);
+            let pid = w.background(&format!("node {given}"));
+            for name in [name, script] {
+                assert_eq!(column(&w.eventually(&format!("ps {name}"), 0)["processes"], "pid"), json!([pid]));
+            }
+        }
+        w.json("ps other/main.js", 1);
+    });
+}

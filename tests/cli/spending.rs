@@ -219,3 +219,36 @@ fn a_log_in_an_unknown_format_is_not_free() {
     w.write("quiet/a.jsonl", "{\"type\":\"summary\"}\n");
     assert_eq!(w.json("budget --logs quiet --max-cost 1", 0)["runs"][0]["spenders"][0]["helper"], "no agent");
 }
+
+#[test]
+fn a_log_counts_the_same_whatever_it_has_been_renamed() {
+    isolated(|w| {
+        w.sh("claude reply; codex reply; gemini reply; mkdir -p kept/chats").success();
+        let total = |places: &str| tokens(&w.json(&format!("budget --logs {places}"), 0)["runs"][0]);
+        for home in [".claude/projects", ".codex", ".gemini"] {
+            for name in ["a.jsonl", "chats/a.jsonl", "rollout-a.jsonl", "a.log", "a.jsonl.gz"] {
+                let (copy, file) = (if name.ends_with("gz") { "gzip" } else { "cat" }, format!("kept/{name}"));
+                w.sh(&format!("rm -rf .local; {copy} <$(find {home} -name '*.jsonl') >{file}")).success();
+                assert_eq!(total(&file), Some(100_000), "{home} as {name}");
+                assert!(name == "a.log" || total("kept") == Some(100_000), "{home} as {name}");
+                w.sh(&format!("rm {file}")).success();
+            }
+        }
+        w.write("notes.txt", "no log\n");
+        w.json("budget --logs .codex notes.txt --max-cost 100", 3);
+    });
+}
+
+#[test]
+fn a_fault_outside_the_window_or_in_a_stray_file_that_is_gone_is_no_gap() {
+    isolated(|w| {
+        w.sh("claude id=old reply; claude id=new reply").success();
+        w.sh(r#"cd .claude/projects/*; echo '{"usage":' >>old.jsonl; touch -d '30 days ago' old.jsonl"#).success();
+        w.json("budget --logs --max-cost 100", 3);
+        w.json("budget --logs --max-cost 100 --since 12h", 0);
+        w.write(".claude/projects/notes.jsonl", "{\"type\":\"note\",\"timestamp\":\"2026-01-02T10:00:00Z\"}\n");
+        w.json("budget --logs --max-cost 100 --since 12h", 3);
+        w.sh("rm .claude/projects/notes.jsonl").success();
+        w.json("budget --logs --max-cost 100 --since 12h", 0);
+    });
+}

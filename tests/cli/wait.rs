@@ -40,3 +40,11 @@ fn a_name_that_matches_nothing_may_be_a_typo() {
     w.json("wait wroker.py --allow-empty", 0);
     w.json("wait", 2);
 }
+
+#[test]
+fn a_job_cannot_wait_for_itself() {
+    isolated(|w| {
+        w.fleet("run --name night -- fleet wait night").code(2).stderr(contains("--others"));
+        w.fleet("run --name night -- fleet wait night --others --allow-empty").success();
+    });
+}

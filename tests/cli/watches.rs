@@ -365,6 +365,73 @@ fn a_task_is_unfinished_if_its_latest_beginning_is_old_and_has_no_end() {
 }
 
 #[test]
+fn a_retry_in_the_second_of_its_failure_is_told_from_a_brief_task() {
+    let (w, _) = World::fake();
+    let times = [ago(9 * HOUR), ago(5 * HOUR)];
+    let stories = [
+        ("start0 failed1 start1", 1, 3),
+        ("start0 failed1 start1 done1", 0, 0),
+        ("start1 done1", 0, 0),
+        ("start0 done0 start1 done1", 0, 0),
+        // The first attempt left no end, which the lines show only if they are in order.
+        ("start0 start1 done1", 0, 3),
+        ("start0 failed1 done1 start1", 3, 0),
+    ];
+    for (story, forwards, backwards) in stories {
+        let record = |word: &str| json!({"task": "a", "event": word[..word.len() - 1], "ts": times[usize::from(word.ends_with('1'))]});
+        w.write("tasks.jsonl", lines(story.split(' ').map(record)));
+        w.json(TASKS, forwards);
+        w.write("tasks.jsonl", lines(story.rsplit(' ').map(record)));
+        w.json(TASKS, backwards);
+    }
+}
+
+#[test]
+fn an_end_that_every_beginning_meets_is_right_only_for_a_table() {
+    let (w, _) = World::fake();
+    let record = |task, event| json!({"task": task, "event": event, "status": "ok", "ts": ago(9 * HOUR)});
+    let by_status = TASKS.replace("event=done --end event=failed", "status=ok");
+    w.write("tasks.jsonl", lines([record(1, "start"), record(2, "start")]));
+    w.fleet(&by_status).success().stdout(contains("also matches --end").and(contains("2 matched")));
+    w.json(&TASKS.replace("event=start", "event~start").replace("event=done", "'event!=done'"), 3);
+    w.write("tasks.jsonl", lines([record(1, "start"), record(2, "start"), record(1, "done")]));
+    assert!(why(&w.json(&by_status, 3)).contains("true of every beginning"));
+}
+
+#[test]
+fn a_local_time_needs_a_zone_that_exists() {
+    let (w, _) = World::fake();
+    w.write("tasks.jsonl", tasks().replace("Z\"", "\""));
+    w.sh(&format!("TZ=Europe/Berlim fleet {TASKS}")).code(3).stdout(contains("TZ names no known zone"));
+    w.sh(&format!("TZ=UTC TZDIR=/nowhere fleet {TASKS}")).code(1);
+    w.write("tasks.jsonl", tasks());
+    w.sh(&format!("TZ=Europe/Berlim fleet {TASKS}")).code(1);
+}
+
+#[test]
+fn a_last_line_that_is_whole_and_unreadable_is_not_taken_for_half_written() {
+    let w = story();
+    let sated = lines(desires().split_off(5));
+    let odd = format!(r#"{{"id":"read","hunger":90,"above_since":"{}","score":NaN}}"#, ago(25 * HOUR));
+    for end in ["\n", ""] {
+        w.write("desires.json", format!("{sated}{sated}{odd}{end}"));
+        wants(&w, "", 3);
+    }
+}
+
+#[test]
+fn a_null_is_an_empty_queue_and_other_values_are_not_quoted() {
+    let w = story();
+    for (queue, flags) in [(r#"{"jobs":null}"#, "--items jobs"), ("null\n", "")] {
+        w.write("desires.json", queue);
+        assert_eq!(why(&wants(&w, flags, 3)), "it is empty");
+        wants(&w, &format!("{flags} --allow-empty"), 0);
+    }
+    w.write("desires.json", r#"{"token":"HUNTER2"}"#);
+    assert!(!wants(&w, "--items token", 3).to_string().contains("HUNTER2"));
+}
+
+#[test]
 fn no_slip_in_an_end_makes_an_open_task_look_finished() {
     let (w, _) = World::fake();
     let ending = |end: &str| TASKS.replace("--end event=done --end event=failed", end);

@@ -94,6 +94,10 @@ pub fn time_of(record: &Record, field: &Field, calendar: &Calendar, masking: Mas
         Some(time) if calendar.is_future(time) => Err(unusable(format!("its {field}, {time}, is in the future"))
             .fix("check the clock, and TZ for times with no offset")),
         Some(time) => Ok(time),
+        None if time::lacks_zone(text) => {
+            Err(unusable(format!("its {field} is a local time, and TZ names no known zone"))
+                .fix("correct TZ, or install tzdata"))
+        }
         None => Err(unusable(format!("its {field}, {:?}, is not a time", masking.excerpt(field.as_str(), text)))
             .fix("times are RFC 3339, `2027-01-02 03:04:05`, or seconds, milliseconds or microseconds since 1970")),
     }

@@ -85,6 +85,7 @@ pub(super) fn total(
         || (Prices::load(own_prices), usage::all_logs(&places, start)),
     );
     let prices = prices.map_err(Usage::from)?;
+    ledger.forget_strays();
     logs.iter().for_each(|(agent, path)| ledger.add(*agent, path));
     let mut has_news = ledger.catch_up(start);
     // An old thread's log is needed to recognise what a new one copied from it.

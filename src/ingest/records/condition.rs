@@ -148,9 +148,9 @@ impl Condition {
 
     /// Whether it is plain that every record that meets this meets `other` too.
     pub fn implies(&self, other: &Self) -> bool {
-        self.field == other.field
-            && matches!(&self.test, Test::Is(Literal { text, .. })
-                if text != "null" && other.holds_of(&Value::Text(text.into())) == Answer::Yes)
+        let value = self.wanted().filter(|_| matches!(self.test, Test::Is(_)) || Self::needle([self]).is_some());
+        let value = value.map(|it| it.trim_matches(['^', '$'])).filter(|&it| it != "null");
+        self.field == other.field && value.is_some_and(|it| other.holds_of(&Value::Text(it.into())) == Answer::Yes)
     }
 
     fn holds_of(&self, value: &Value) -> Answer {

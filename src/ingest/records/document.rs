@@ -24,7 +24,7 @@ pub(super) fn is_one(head: &[u8]) -> bool {
     match (head.trim_ascii_start(), lines.next(), lines.next()) {
         ([b'[', rest @ ..], ..) => matches!(rest.trim_ascii_start(), [] | [b'{' | b'[' | b']', ..]),
         ([b'{', ..], Some(first), Some(second)) => !is_whole(first.trim_ascii_start()) && !is_whole(second),
-        (start, ..) => start.starts_with(b"{"),
+        (start, ..) => start.starts_with(b"{") || start.trim_ascii_end() == b"null",
     }
 }
 
@@ -92,6 +92,9 @@ pub(super) fn fold(
             None if error.is_eof() && first == b'{' && before > 0 && before == walk.tally.records => Ok(walk.tally),
             None if error.is_eof() => {
                 Err(Blind::new(source, "it ends in the middle").fix("if it is being rewritten, try again"))
+            }
+            None if error.is_data() => {
+                Err(Blind::new(source, "it has a single value where the records should be").fix("check --items"))
             }
             None => Err(Blind::new(source, format!("it is not JSON: {error}"))
                 .fix("plain text needs a pattern with named groups")),
@@ -174,6 +177,12 @@ impl<'de, F: Fold> Visitor<'de> for At<'_, '_, F> {
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("an array or an object of records")
+    }
+
+    /// Go writes an empty list so.
+    fn visit_unit<E>(self) -> Result<(), E> {
+        self.walk.arrived |= self.path.is_none();
+        Ok(())
     }
 
     fn visit_seq<S: SeqAccess<'de>>(self, mut elements: S) -> Result<(), S::Error> {

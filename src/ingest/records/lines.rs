@@ -155,7 +155,7 @@ fn read_json(line: &Line, reader: &Reader, fold: &mut impl Fold) -> bool {
         || text.ends_with('}')
         || text.contains('\0')
         || line.may_matter && !reader.needles.is_empty());
-    if !is_prose && (!line.unfinished || glued.is_some()) {
+    if !is_prose && (!line.unfinished || line.looks_whole() || glued.is_some()) {
         glued.iter().chain([&first]).for_each(|record| fold.take(record));
     }
     false

@@ -41,6 +41,26 @@ pub struct Place<'a> {
     unit: &'static str,
 }
 
+impl Place<'_> {
+    pub fn position(&self) -> Position {
+        Position { source: std::ptr::from_ref(self.source).addr(), number: self.number }
+    }
+}
+
+/// Where a record is, for comparing with another's.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    source: usize,
+    number: u64,
+}
+
+impl Position {
+    /// Whether it comes later, if the two are in one file.
+    pub fn follows(self, other: Self) -> Option<bool> {
+        (self.source == other.source).then_some(self.number > other.number)
+    }
+}
+
 impl Display for Place<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} {} of {}", self.unit, self.number, self.source)

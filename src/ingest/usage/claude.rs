@@ -96,7 +96,9 @@ pub(super) fn header(path: &Path) -> Header {
 pub(super) fn take(log: &mut Log, bytes: &[u8]) -> Result<(), Damaged> {
     let Some(line) = log::parse::<Line>(bytes, &["assistant"])? else { return Ok(()) };
     let (header, at) = (&mut log.header, log::time(&line.timestamp));
-    header.began = header.began.or(at.filter(|_| line.r#type.is_some()));
+    header.began = header.began.or(at.filter(|_| {
+        line.r#type.is_some() && (line.session_id.is_some() || line.cwd.is_some() || line.message.is_some())
+    }));
     if header.cwd.is_none() || header.session.is_none() {
         header.cwd = text(&line.cwd).map(str::to_owned);
         header.session = header.session.take().or(text(&line.session_id).map(str::to_owned));

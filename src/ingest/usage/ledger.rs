@@ -53,6 +53,12 @@ impl Ledger {
         self.logs.retain(|path, log| !is_old(log) || Path::new(path).exists());
     }
 
+    /// Drops the files that are gone, and in which nothing could be read.
+    pub fn forget_strays(&mut self) {
+        let is_stray = |log: &Log| log.responses.is_empty() && log.fault(Timestamp::MIN).is_some();
+        self.logs.retain(|path, log| !is_stray(log) || Path::new(path).try_exists().unwrap_or(true));
+    }
+
     /// Takes in what another reader counted, which it may have read from a file that is gone now.
     pub fn absorb(&mut self, other: Self) {
         for (path, log) in other.logs {

@@ -9,11 +9,12 @@ use jiff::Timestamp;
 use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
-use super::unpacked::Unpacked;
+use super::places::COARSENESS;
+use super::unpacked::Packing;
 use super::{Agent, Session, claude, codex, gemini, open_regular};
 use crate::ingest::chunks::{Chunk, Chunks, Failure, LONGEST_LINE};
 use crate::ingest::source::Stream;
-use crate::model::hash;
+use crate::model::{hash, words};
 use crate::sys::files::{self, modified_nanos};
 
 const MOST_OBJECTS: usize = 300_000;
@@ -157,10 +158,14 @@ impl Log {
         self.header.began.is_some() && (self.header.cwd.is_some() || self.header.cwd_hash.is_some())
     }
 
-    /// Whether it has lines, and none of them is of a known shape.
-    pub(super) fn is_unrecognised(&self) -> bool {
+    /// Why it may hold more than was read from it, of what was written since a time.
+    pub(super) fn fault(&self, since: Timestamp) -> Option<String> {
         let is_known = self.has_preamble || self.header.began.is_some() || !self.responses.is_empty();
-        self.cursor.offset > 0 && !is_known
+        match self.damaged as usize {
+            _ if i128::from(self.cursor.modified) + (COARSENESS.as_nanos() as i128) < since.as_nanosecond() => None,
+            0 => (self.cursor.offset > 0 && !is_known).then(|| "it is not in a format that fleet knows".to_owned()),
+            lines => Some(format!("{} could not be read", words::count(lines, "line"))),
+        }
     }
 
     /// Whether the file may have more to read.
@@ -174,7 +179,7 @@ impl Log {
         let mut file = open_regular(path)?;
         let found = file.metadata()?;
         let is_same = files::identity(&found) == self.cursor.inode
-            && Form::of(path) != Form::Compressed
+            && !matches!(Form::of(path), Form::Compressed(_))
             && tail(&file, self.cursor.offset).is_ok_and(|tail| tail == self.cursor.tail);
         if !is_same {
             (self.cursor, self.damaged) = (Cursor::default(), 0);
@@ -183,19 +188,20 @@ impl Log {
         match Form::of(path) {
             Form::Lines => {
                 file.seek(SeekFrom::Start(self.cursor.offset))?;
-                while self.read_lines(Box::new(&file))? {
+                while self.read_lines(path, Box::new(&file))? {
                     file.seek(SeekFrom::Start(self.cursor.offset))?;
                     self.cursor.offset += BufReader::new(&file).skip_until(b'\n')? as u64;
                     file.seek(SeekFrom::Start(self.cursor.offset))?;
                 }
             }
-            Form::Compressed => {
-                self.read_lines(Box::new(Unpacked::new(&file, found.len())))?;
+            Form::Compressed(packing) => {
+                self.read_lines(path, packing.unpack(&file, found.len()))?;
                 self.cursor.offset = found.len();
             }
             Form::Document => {
                 let mut document = Vec::new();
                 (&file).take(LONGEST_LINE as u64).read_to_end(&mut document)?;
+                self.recognise(path, &document);
                 self.damaged = u64::from(self.take_line(&document).is_err());
                 self.cursor.offset = document.len() as u64;
             }
@@ -212,18 +218,12 @@ impl Log {
     }
 
     /// Reads to the end, or to a line too long to read; in which case, says that there is more.
-    fn read_lines(&mut self, stream: Stream) -> io::Result<bool> {
-        let needles: &[&str] = match self.agent {
-            Agent::Claude => claude::NEEDLES,
-            Agent::Codex => codex::NEEDLES,
-            Agent::Gemini => gemini::NEEDLES,
-        };
-        let finders: Vec<Finder> = needles.iter().map(Finder::new).collect();
+    fn read_lines(&mut self, path: &Path, stream: Stream) -> io::Result<bool> {
         let mut chunks = Chunks::new(stream);
         Chunk::with_spare(|chunk| {
             loop {
                 match chunks.fill(chunk) {
-                    Ok(true) => self.read_chunk(chunk, &finders),
+                    Ok(true) => self.read_chunk(path, chunk),
                     Ok(false) => return Ok(false),
                     Err(Failure::Io(error)) => return Err(error),
                     Err(Failure::LongLine(_)) => {
@@ -235,11 +235,26 @@ impl Log {
         })
     }
 
-    fn read_chunk(&mut self, chunk: &Chunk, finders: &[Finder]) {
+    /// A log that has been moved or renamed may be another agent's than its path suggests.
+    fn recognise(&mut self, path: &Path, opening: &[u8]) {
+        let is_unread = self.cursor.offset == 0 && self.responses.is_empty();
+        if let Some(agent) = is_unread.then(|| Agent::of_opening(opening)).flatten().filter(|&it| it != self.agent) {
+            *self = Self::new(agent, path);
+        }
+    }
+
+    fn read_chunk(&mut self, path: &Path, chunk: &Chunk) {
         let (bytes, mut start) = (chunk.bytes(), 0);
+        self.recognise(path, bare(&bytes[..memchr::memchr(b'\n', bytes).unwrap_or(0)]));
+        let needles = match self.agent {
+            Agent::Claude => claude::NEEDLES,
+            Agent::Codex => codex::NEEDLES,
+            Agent::Gemini => gemini::NEEDLES,
+        };
+        let finders: Vec<Finder> = needles.iter().map(Finder::new).collect();
         for end in memchr::memchr_iter(b'\n', bytes) {
             let whole = &bytes[std::mem::replace(&mut start, end + 1)..=end];
-            let line = whole.strip_prefix("\u{feff}".as_bytes()).unwrap_or(whole).trim_ascii();
+            let line = bare(whole);
             let is_opening = !self.knows_itself() && self.responses.is_empty();
             let matters =
                 is_opening || !line.ends_with(b"}") || finders.iter().any(|finder| finder.find(line).is_some());
@@ -280,7 +295,7 @@ impl Log {
 enum Form {
     Lines,
     /// Codex compresses a log after a week unused.
-    Compressed,
+    Compressed(Packing),
     /// Older Gemini versions rewrite one JSON document, rather than append lines.
     Document,
 }
@@ -288,11 +303,16 @@ enum Form {
 impl Form {
     fn of(path: &Path) -> Self {
         match path.extension().and_then(|extension| extension.to_str()) {
-            Some("zst") => Self::Compressed,
+            Some("zst") => Self::Compressed(Packing::Zstandard),
+            Some("gz") => Self::Compressed(Packing::Gzip),
             Some("json") => Self::Document,
             _ => Self::Lines,
         }
     }
+}
+
+fn bare(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
 }
 
 fn tail(file: &File, offset: u64) -> io::Result<u64> {

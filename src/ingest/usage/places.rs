@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::Agent;
 use crate::model::Blind;
 
 /// File times come from a coarser clock than fleet's, and on some file systems are whole seconds.
-const COARSENESS: Duration = Duration::from_secs(2);
+pub(super) const COARSENESS: Duration = Duration::from_secs(2);
 
 /// Each agent's home directories.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -64,16 +65,38 @@ impl Homes {
 }
 
 impl Agent {
-    /// Whose log a file is, if it is one.
+    /// Whose log a file is by its name, if it is one.
     pub fn of_log(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_str()?;
         let in_chats = path.ancestors().skip(1).take(2).any(|above| above.ends_with("chats"));
+        let name =
+            name.strip_suffix(".gz").or(name.strip_suffix(".zst")).filter(|it| it.ends_with(".jsonl")).unwrap_or(name);
         match name.rsplit_once('.')?.1 {
             "jsonl" if name.starts_with("rollout-") => Some(Self::Codex),
-            "zst" if name.starts_with("rollout-") && name.ends_with(".jsonl.zst") => Some(Self::Codex),
             "jsonl" | "json" if in_chats => Some(Self::Gemini),
             "jsonl" if name != "journal.jsonl" && name != "history.jsonl" => Some(Self::Claude),
             _ => None,
+        }
+    }
+
+    /// Whose log opens with this line, if that shows.
+    pub(super) fn of_opening(line: &[u8]) -> Option<Self> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Marks {
+            r#type: Option<IgnoredAny>,
+            payload: Option<IgnoredAny>,
+            project_hash: Option<IgnoredAny>,
+            session_id: Option<IgnoredAny>,
+            leaf_uuid: Option<IgnoredAny>,
+            snapshot: Option<IgnoredAny>,
+        }
+        let marks: Marks = serde_json::from_slice(line).ok()?;
+        match marks {
+            Marks { project_hash: Some(_), .. } => Some(Self::Gemini),
+            Marks { r#type: None, .. } => None,
+            _ if marks.session_id.or(marks.leaf_uuid).or(marks.snapshot).is_some() => Some(Self::Claude),
+            _ => marks.payload.map(|_| Self::Codex),
         }
     }
 }
@@ -158,8 +181,8 @@ pub fn all_logs(places: &[PathBuf], since: Timestamp) -> (Vec<(Agent, PathBuf)>,
     let mut shelf = Shelf::default();
     let mut logs: Vec<_> = places
         .iter()
-        .filter(|place| place.is_file())
-        .filter_map(|file| Some((Agent::of_log(file)?, file.clone())))
+        .filter(|place| place.exists() && !place.is_dir())
+        .map(|file| (Agent::of_log(file).unwrap_or(Agent::Claude), file.clone()))
         .collect();
     logs.extend(places.iter().flat_map(|place| shelf.new_logs(place, 32, since)));
     (logs, shelf.gaps)

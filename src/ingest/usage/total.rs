@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::log::Response;
 use super::prices::Price;
 use super::{Agent, Log, Prices};
-use crate::model::{Blind, Means, Part, Spend, Tokens, words};
+use crate::model::{Blind, Means, Part, Spend, Tokens};
 
 /// That a log counts, on what grounds, and for which stretch of time.
 #[derive(Clone, Debug)]
@@ -46,7 +46,8 @@ pub fn of(logs: &BTreeMap<String, Log>, prices: &Prices, charge: impl Fn(&Log) -
         subagents.extend(log.header.subagent.as_ref().filter(|_| !models.is_empty()));
         unpriced.extend(models.values().filter(|tab| tab.is_bound).map(|tab| (tab.model, tab.price.is_some())));
         spend.parts.extend(models.into_values().map(|tab| tab.part));
-        spend.gaps.extend(fault(log).map(|why| Blind::new(path, why)));
+        let fix = (charge.means == Means::Logs).then(|| "leave it out with --since, or name the other logs".to_owned());
+        spend.gaps.extend(log.fault(charge.during.start).map(|why| Blind { fix, ..Blind::new(path, why) }));
     }
 
     spend.subagents = subagents.len() as u64;
@@ -119,14 +120,6 @@ impl<'a> Tab<'a> {
         let cost = self.price.map(|price| price.of(response));
         part.cost_usd = cost.map(|(cost, _)| part.cost_usd.unwrap_or_default() + cost);
         self.is_bound |= cost.is_none_or(|(_, is_bound)| is_bound) && response.tokens != [0; 5];
-    }
-}
-
-/// Why a log may hold more than was read from it.
-fn fault(log: &Log) -> Option<String> {
-    match log.damaged as usize {
-        0 => log.is_unrecognised().then(|| "it is not in a format that fleet knows".to_owned()),
-        lines => Some(format!("{} could not be read", words::count(lines, "line"))),
     }
 }
 

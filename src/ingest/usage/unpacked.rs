@@ -1,30 +1,43 @@
-//! What a Zstandard file holds, through all its frames.
+//! What a compressed log holds, through all its frames.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 
+use flate2::read::MultiGzDecoder;
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+
+use crate::ingest::source::Stream;
 
 /// No log shrinks by this much, and a small file must not cost minutes.
 const GREATEST_RATIO: u64 = 2000;
 
-pub(super) struct Unpacked<'a> {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Packing {
+    Gzip,
+    Zstandard,
+}
+
+impl Packing {
+    pub(super) fn unpack(self, file: &File, length: u64) -> Stream<'_> {
+        match self {
+            // This format cannot reach that ratio.
+            Self::Gzip => Box::new(MultiGzDecoder::new(file)),
+            Self::Zstandard => Box::new(Frames {
+                packed: BufReader::new(file),
+                frame: FrameDecoder::new(),
+                allowance: length.saturating_mul(GREATEST_RATIO),
+            }),
+        }
+    }
+}
+
+struct Frames<'a> {
     packed: BufReader<&'a File>,
     frame: FrameDecoder,
     allowance: u64,
 }
 
-impl<'a> Unpacked<'a> {
-    pub(super) fn new(file: &'a File, length: u64) -> Self {
-        Self {
-            packed: BufReader::new(file),
-            frame: FrameDecoder::new(),
-            allowance: length.saturating_mul(GREATEST_RATIO),
-        }
-    }
-}
-
-impl Read for Unpacked<'_> {
+impl Read for Frames<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let damaged = || io::Error::other("it is damaged");
         while self.frame.can_collect() == 0 {

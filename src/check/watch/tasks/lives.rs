@@ -5,39 +5,17 @@ use std::cell::LazyCell;
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use super::Tasks;
+use super::life::{Edge, Life};
+use super::{Tasks, always_ended};
 use crate::check::calendar::Calendar;
 use crate::check::watch::sight::{self, Doubt, Doubts, Samples};
 use crate::ingest::records::{Condition, Field, Fold, Reader, Record, Survey, Tally};
-use crate::model::{Answer, Blind, Masking};
+use crate::model::{Answer, Blind, Masking, words};
 
 /// How many tasks are held before the finished ones are forgotten.
 const HELD: usize = if cfg!(test) { 2 } else { 8000 };
 /// Values that suggest the log does record ends, under another word than the one given.
 const END_WORDS: [&str; 10] = ["done", "end", "finish", "complete", "succe", "fail", "exit", "stop", "close", "ok"];
-
-/// A task's latest beginning and latest end.
-#[derive(Clone, Copy, Default)]
-pub struct Life {
-    begun: Option<Timestamp>,
-    pub ended: Option<Timestamp>,
-}
-
-impl Life {
-    fn at(edge: Edge, time: Timestamp) -> Self {
-        Self { begun: (edge == Edge::Begin).then_some(time), ended: (edge == Edge::End).then_some(time) }
-    }
-
-    pub fn open_since(self) -> Option<Timestamp> {
-        self.begun.filter(|_| self.begun > self.ended)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Edge {
-    Begin,
-    End,
-}
 
 /// The records that mark one edge.
 #[derive(Default)]
@@ -58,6 +36,9 @@ pub struct Lives<'a> {
     pub has_forgotten: bool,
     pub begins: Marks,
     pub ends: Marks,
+    /// Records that are both, as a finished task's row in a table is.
+    pub whole: u64,
+    any_spare_end: bool,
     any_used: bool,
     barren: Samples,
     seen: Vec<Field>,
@@ -76,6 +57,8 @@ impl<'a> Lives<'a> {
             has_forgotten: false,
             begins,
             ends,
+            whole: 0,
+            any_spare_end: false,
             any_used: false,
             barren,
             seen,
@@ -132,6 +115,8 @@ impl<'a> Lives<'a> {
             let excuse =
                 if end.holds_of_absence() { "" } else { ", or pass --allow-empty if no task has ended so yet" };
             vec![Blind { fix: gap.fix.map(|fix| fix + excuse), ..gap }]
+        } else if self.whole == begins && self.any_spare_end {
+            vec![always_ended(words::list(&tasks.end))]
         } else if ends == 0
             && !tasks.allow_empty
             && self.by_id.values().any(|life| life.open_since() < Some(start))
@@ -158,7 +143,7 @@ impl<'a> Lives<'a> {
             }
             &Ok(time) => {
                 self.any_used |= edge == Edge::Begin;
-                let (life, only) = (Life::at(edge, time), self.only);
+                let (life, only) = (Life::at(edge, time, record.place.position()), self.only);
                 let wanted = ids.iter().filter(|&&id| only.is_none_or(|only| only.contains(id)));
                 return wanted.for_each(|&id| self.add(id.to_owned(), life));
             }
@@ -168,7 +153,8 @@ impl<'a> Lives<'a> {
 
     fn add(&mut self, id: String, more: Life) {
         let life = self.by_id.entry(id).or_default();
-        *life = Life { begun: life.begun.max(more.begun), ended: life.ended.max(more.ended) };
+        *life = life.join(more);
+        self.any_spare_end |= life.has_spare_ends();
     }
 }
 
@@ -187,6 +173,7 @@ impl Fold for Lives<'_> {
         let is_wanted = Condition::all_hold(&tasks.conditions, record);
         let any_end = tasks.end.iter().map(|end| end.is_stated_by(record)).min().unwrap_or(Answer::No);
         let begins = Condition::all_hold(&tasks.begin, record);
+        self.whole += u64::from(Answer::all([is_wanted, begins, any_end]) == Answer::Yes && !record.damaged);
         for (edge, is_one) in [(Edge::Begin, begins.max(is_wanted)), (Edge::End, any_end.max(is_wanted))] {
             if is_one != Answer::No {
                 self.mark(edge, is_one, record);
@@ -197,7 +184,7 @@ impl Fold for Lives<'_> {
     fn merge(&mut self, mut part: Self) {
         if self.has_forgotten {
             part.by_id
-                .retain(|id, life| life.begun.is_none() || life.open_since().is_some() || self.by_id.contains_key(id));
+                .retain(|id, life| !life.has_begun() || life.open_since().is_some() || self.by_id.contains_key(id));
         }
         part.by_id.into_iter().for_each(|(id, life)| self.add(id, life));
         if self.only.is_none() && self.by_id.len() > self.room {
@@ -208,6 +195,8 @@ impl Fold for Lives<'_> {
             own.doubts.merge(more.doubts);
             own.count += more.count;
         }
+        self.whole += part.whole;
+        self.any_spare_end |= part.any_spare_end;
         self.any_used |= part.any_used;
         self.barren.merge(part.barren);
         sight::merge_fields(&mut self.seen, part.seen);

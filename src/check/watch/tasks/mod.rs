@@ -3,6 +3,7 @@
 //! To keep memory flat, tasks that look finished are forgotten along the way. That can only make a
 //! finished task look unfinished, so any that do are checked by a second pass that forgets nothing.
 
+mod life;
 mod lives;
 
 use std::path::PathBuf;
@@ -17,7 +18,7 @@ use crate::check::calendar::Calendar;
 use crate::check::finding::{Evidence, Finding, Kind, Outcome};
 use crate::ingest::Source;
 use crate::ingest::records::{Condition, Field, IdRule, Reader, needle_in};
-use crate::model::{Blind, Masking, Positive, Span, words};
+use crate::model::{Answer, Blind, Masking, Positive, Span, words};
 use crate::sys::clock;
 
 #[derive(clap::Args, Clone)]
@@ -74,8 +75,7 @@ impl Tasks {
 
     fn try_check(&self, calendar: &Calendar, masking: Masking) -> Result<Outcome, Vec<Blind>> {
         if let Some(end) = self.end.iter().find(|end| self.begin.iter().any(|begin| begin.implies(end))) {
-            let why = "it is true of every beginning, so each task would end as it began";
-            return Err(vec![Blind::new(format_args!("--end {end}"), why).fix("name the values that end a task")]);
+            return Err(vec![always_ended(end)]);
         }
         let sources: Vec<Source> = self.path.iter().chain(&self.log).flat_map(|path| Source::expand(path)).collect();
         let fields = self.all_conditions().map(|condition| &condition.field).chain([&self.time, &self.id.field]);
@@ -111,7 +111,7 @@ impl Tasks {
 
         let (unsure_begins, unsure_ends) = (&first.begins.doubts, &first.ends.doubts);
         let has_ended = |doubt: &Doubt, id: &String| {
-            lives.get(id).is_some_and(|life| life.ended.is_some() && life.ended >= doubt.time)
+            lives.get(id).is_some_and(|life| life.ended().is_some() && life.ended() >= doubt.time)
         };
         let matters = |doubt: &&Doubt| {
             doubt.time.is_none_or(|time| time < start)
@@ -121,8 +121,8 @@ impl Tasks {
             unsure_begins.0.iter().filter(matters).take(3).map(|doubt| doubt.may_have_been("a task's beginning")),
         );
 
-        let evidence =
-            Evidence { records: tally.records, matched: first.begins.count + first.ends.count, skipped: tally.skipped };
+        let matched = first.begins.count + first.ends.count - first.whole;
+        let evidence = Evidence { records: tally.records, matched, skipped: tally.skipped };
         let harmless = [unsure_begins.causes(), unsure_ends.causes()].concat();
         let mut outcome = Outcome { gaps, harmless, evidence, ..Outcome::default() };
         let mut open: Vec<(&String, Timestamp)> =
@@ -136,6 +136,12 @@ impl Tasks {
             match unsure_ends.0.iter().find(could_end_it) {
                 _ if since >= start => outcome.moving(id, format!("began {}, inside the window", calendar.ago(since))),
                 Some(doubt) => outcome.unsure(id, doubt.may_have_been("its end")),
+                None if lives[id].is_open() == Answer::Unknown => {
+                    let why = format!("it both began and ended at {since}, and the log does not show which came first");
+                    let gap = Blind::new(format_args!("task {}", masking.excerpt("", id)), why);
+                    outcome
+                        .unsure(id, gap.fix("give the log in the order in which it was written, or with finer times"));
+                }
                 None => {
                     let (for_seconds, since) = (Some(calendar.counted_since(since)), Some(clock::whole_seconds(since)));
                     outcome.found(Finding { kind: Kind::Unfinished, id: id.clone(), since, for_seconds, detail });
@@ -146,6 +152,15 @@ impl Tasks {
             (first.ends.count == 0 && !outcome.findings.is_empty())
                 .then(|| "no record in the log matches --end".to_owned()),
         );
+        outcome.notes.extend(
+            (first.whole > 0 && first.whole == first.begins.count)
+                .then(|| "each record that begins a task also matches --end".to_owned()),
+        );
         Ok(outcome)
     }
+}
+
+fn always_ended(end: impl std::fmt::Display) -> Blind {
+    Blind::new(format_args!("--end {end}"), "it is true of every beginning, so each task would end as it began")
+        .fix("name the values that end a task")
 }
