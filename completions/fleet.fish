@@ -329,7 +329,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand stop" -l match -d 'Processes
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l arg -d 'Only those with this as one whole argument' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l user -d 'Only this user\'s' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l cwd -d 'Only those working in this directory' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand stop" -l grace -d 'How long after TERM to send KILL; `none` sends KILL at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand stop" -l grace -d 'How long after TERM to send KILL; `none` sends KILL at once [default: 10s, or a job\'s own if longer]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l if-over -d 'Act only on the units whose memory is proven to be over this' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l for -d 'With --if-over: only once seen over for this long, across invocations' -r
 complete -c fleet -n "__fish_fleet_using_subcommand stop" -l json -d 'Print one JSON object; short for --format json'
@@ -435,7 +435,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l match -d 'Proces
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l arg -d 'Only those with this as one whole argument' -r
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l user -d 'Only this user\'s' -r
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l cwd -d 'Only those working in this directory' -r -F
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l grace -d 'How long after TERM to send KILL; `none` sends KILL at once' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l grace -d 'How long after TERM to send KILL; `none` sends KILL at once [default: 10s, or a job\'s own if longer]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l if-over -d 'Act only on the units whose memory is proven to be over this' -r
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l for -d 'With --if-over: only once seen over for this long, across invocations' -r
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l max-starts -d 'The most restarts in any stretch of time this long; or `unlimited`' -r

@@ -18,6 +18,19 @@ const RECORDING: Span = Span::secs(2);
 /// How long past the grace period a job in another namespace is waited for.
 const REMOTE: Span = Span::secs(13);
 
+/// How long units have between TERM and KILL, if the caller said.
+#[derive(Clone, Copy)]
+pub struct Grace(pub Option<Allowance<Span>>);
+
+impl Grace {
+    const USUAL: Span = Span::secs(10);
+
+    pub fn of(self, unit: &Unit) -> Allowance<Span> {
+        let own = || Some(unit.job.as_ref()?.record.as_ref().ok()?.conduct?.grace);
+        self.0.or_else(|| own().filter(|own| !own.is_spent_by(Self::USUAL))).unwrap_or(Allowance::of(Self::USUAL))
+    }
+}
+
 pub struct Outcome {
     pub unit: Unit,
     pub found: usize,
@@ -88,17 +101,17 @@ struct Task {
 }
 
 /// Stops all the units at once.
-pub fn stop(units: Vec<Unit>, grace: Allowance<Span>, dir: Option<&StateDir>, journal: &Journal) -> Vec<Outcome> {
+pub fn stop(units: Vec<Unit>, grace: Grace, dir: Option<&StateDir>, journal: &Journal) -> Vec<Outcome> {
     let began = clock::now();
-    let request = |driver| StopRequest { at: began, by: journal.author().to_owned(), grace, driver };
     let trees = units.iter().filter(|unit| unit.job.is_none());
     let is_noted = |tree: &&Unit| dir.is_some_and(|dir| agents::take_precaution(dir, tree));
     let noted: Vec<_> = trees.filter(is_noted).map(|tree| tree.anchor).collect();
     let start = |mut unit: Unit| {
-        let in_reach = unit.ownership.is_in_reach();
+        let (in_reach, grace) = (unit.ownership.is_in_reach(), grace.of(&unit));
         let driver = if in_reach { Driver::Caller } else { Driver::Supervisor };
-        let unheard = unit.job.as_mut().and_then(|job| announce(job, &request(driver)));
-        let enclosed = Enclosed::announce(dir.filter(|_| in_reach), unit.job.as_ref(), &unit.census, &request(driver));
+        let request = StopRequest { at: began, by: journal.author().to_owned(), grace, driver };
+        let unheard = unit.job.as_mut().and_then(|job| announce(job, &request));
+        let enclosed = Enclosed::announce(dir.filter(|_| in_reach), unit.job.as_ref(), &unit.census, &request);
         let termination = in_reach.then(|| Termination::new(unit.ownership.clone(), enclosed.cgroups(), grace));
         let gaps = unheard.filter(|_| !in_reach).into_iter().collect();
         Task { unit, enclosed, termination, gaps, vacant_since: None, done: false }
@@ -108,7 +121,7 @@ pub fn stop(units: Vec<Unit>, grace: Allowance<Span>, dir: Option<&StateDir>, jo
     loop {
         let waited = clock::now() - began;
         for task in tasks.iter_mut().filter(|task| !task.done) {
-            task.done = task.step(grace.is_spent_by(waited - REMOTE) && waited > REMOTE);
+            task.done = task.step(grace.of(&task.unit).is_spent_by(waited - REMOTE) && waited > REMOTE);
         }
         let gap = |task: &Task| task.termination.as_ref().map_or(clock::poll_gap(waited), Termination::gap);
         let Some(gap) = tasks.iter().filter(|task| !task.done).map(gap).min() else { break };

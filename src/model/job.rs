@@ -5,6 +5,8 @@ use std::fmt::{self, Display};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+use super::{Allowance, Rating, Span};
+
 /// How fleet knows which processes belong together, strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -56,7 +58,8 @@ pub enum OnLimit {
     Report,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum OnSilence {
     /// Leave it to `fleet stalled`
     Report,
@@ -66,7 +69,8 @@ pub enum OnSilence {
     Recycle,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Leftovers {
     /// Wait until they end
     Wait,
@@ -74,4 +78,15 @@ pub enum Leftovers {
     Stop,
     /// Stop them, and exit 1
     Fail,
+}
+
+/// When and how a supervisor steps in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Conduct {
+    pub mem_for: Allowance<Span>,
+    pub beat_on_output: bool,
+    pub on_silence: OnSilence,
+    pub leftovers: Leftovers,
+    pub grace: Allowance<Span>,
+    pub rating: Rating,
 }

@@ -101,8 +101,7 @@ impl<T: Quantity + Serialize> Serialize for Allowance<T> {
 
 impl<'de, T: Quantity + Deserialize<'de>> Deserialize<'de> for Allowance<T> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let of = |most: T| if most == T::ZERO { Self::None } else { Self::UpTo(Positive(most)) };
-        Ok(Option::deserialize(deserializer)?.map_or(Self::Unlimited, of))
+        Ok(Option::deserialize(deserializer)?.map_or(Self::Unlimited, Self::of))
     }
 }
 
@@ -117,6 +116,10 @@ impl<T: Quantity> Display for Allowance<T> {
 }
 
 impl<T: Quantity> Allowance<T> {
+    pub fn of(most: T) -> Self {
+        if most == T::ZERO { Self::None } else { Self::UpTo(Positive(most)) }
+    }
+
     /// What is allowed, or nothing if there is no end to it.
     pub fn most(self) -> Option<T> {
         match self {

@@ -20,7 +20,7 @@ pub use blind::{Blind, Gaps, Reading, Usage};
 pub use bounds::Bounds;
 pub use ceilings::{Ceilings, Resource};
 pub use identity::{Pid, ProcessId, Realm, Uid};
-pub use job::{Leftovers, Method, OnLimit, OnPause, OnSilence};
+pub use job::{Conduct, Leftovers, Method, OnLimit, OnPause, OnSilence};
 pub use limit::{Allowance, Limit, Positive};
 pub use mask::Masking;
 pub use name::{JobId, JobName, PoolName};

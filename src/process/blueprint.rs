@@ -107,7 +107,7 @@ impl Blueprint {
         if let Some(parent) = waiter(&root.stat)? {
             let (label, parent) = (parent.program.label(), parent.stat.id.pid);
             return obstacle(format!(
-                "its parent, {label} (pid {parent}), is waiting for it, and would act on its end"
+                "its parent, {label} (pid {parent}), may be waiting for it, and would act on its end"
             ))
             .map_err(|cause: Blind| cause.fix(format!("recycle the parent: fleet recycle --pid {parent}")));
         }

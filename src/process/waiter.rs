@@ -21,7 +21,9 @@ pub(super) fn waiter(child: &Stat) -> Reading<Option<Process>> {
     };
     let pid = parent.stat.id.pid;
     let has_adopted_it = pid == Pid::INIT && (parent.stat.session != child.session || !parent.program.is_shell());
-    let awaits_the_caller = table.lineage()?.iter().any(|ancestor| ancestor.id == parent.stat.id);
+    // Any other script may wait for the caller and for this child at once.
+    let awaits_the_caller = (parent.program.is_shell() || parent.program.kind == Kind::Binary)
+        && table.lineage()?.iter().any(|ancestor| ancestor.id == parent.stat.id);
     if has_adopted_it || awaits_the_caller || parent.stat.role.is_some() {
         return Ok(None);
     }
@@ -71,7 +73,12 @@ fn may_poll(parent: &Process, child: &Stat) -> Reading<bool> {
 fn shell_text(shell: &Process) -> Option<String> {
     let text = match shell.program.script() {
         Some(script) => {
-            let path = ProcessTable::get().ok()?.cwd(shell.stat.voice).ok()?.join(script);
+            // A shell keeps its script open, and may have left the directory that it was named from.
+            let mut open = super::blueprint::origins().ok()?.descriptors(shell.stat.voice).into_iter().flatten();
+            let path = match open.rfind(|it| it.target.file_name() == Path::new(script).file_name()) {
+                Some(descriptor) => descriptor.target,
+                None => ProcessTable::get().ok()?.cwd(shell.stat.voice).ok()?.join(script),
+            };
             text_of(open_regular(&path).ok()?, 1 << 20).ok()?
         }
         None => shell.program.command.argv.join(" "),

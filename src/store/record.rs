@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ingest::usage::Homes;
 use crate::model::{
-    Allowance, Blind, Bounds, Ceilings, JobId, Limit, Moment, OnLimit, OnPause, PoolName, ProcessId, Span,
+    Allowance, Blind, Bounds, Ceilings, Conduct, JobId, Limit, Moment, OnLimit, OnPause, PoolName, ProcessId, Span,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +36,8 @@ pub struct Record {
     pub patience: Allowance<Span>,
     pub ceilings: Ceilings,
     pub on_limit: OnLimit,
+    #[serde(default)]
+    pub conduct: Option<Conduct>,
     pub beat: Limit<Span>,
     pub on_pause: OnPause,
     pub phase: Phase,

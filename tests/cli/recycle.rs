@@ -216,6 +216,16 @@ fn one_whose_parent_waits_for_it_is_refused_and_one_in_the_background_is_not() {
         let pid = start("sh -c 'IT & sleep 400; :'", 310);
         until("the shell has gone on", || !pids_running("sleep 400").is_empty());
         w.json(&format!("recycle --pid {pid}"), 0);
+
+        w.write("moved.sh", "cd /; \"$@\" & sleep 401; :");
+        let pid = start("bash moved.sh IT", 311);
+        until("the script has gone on", || !pids_running("sleep 401").is_empty());
+        w.json(&format!("recycle --pid {pid}"), 0);
+
+        let script = "import subprocess as s; it = s.Popen(['sleep', '312'], stdout=s.DEVNULL, stderr=s.DEVNULL)\n\
+            exit(s.run(['fleet', 'recycle', '--pid', str(it.pid)]).returncode)";
+        w.write("both.py", script);
+        w.sh("python3 both.py").code(1).stdout(contains("recycle the parent"));
     });
 }
 
@@ -321,5 +331,38 @@ fn a_lost_job_that_has_spent_is_not_given_a_clean_slate() {
         w.kill_supervisor(supervisor);
         w.fleet("recycle night").code(1).stdout(contains("what it has spent"));
         assert!(is_alive(worker));
+    });
+}
+
+#[test]
+fn a_job_may_recycle_another_job_and_never_takes_in_a_tree() {
+    isolated(|w| {
+        w.sh("python3 worker.py a >/dev/null 2>&1 &").success();
+        let old = w.worker("a");
+        w.json("pool set p 1", 0);
+        for flags in ["", "--dry-run"] {
+            w.fleet(&format!("run --name upkeep --pool p -- fleet recycle worker.py {flags}"))
+                .code(1)
+                .stdout(contains("part of job upkeep"));
+        }
+        assert!(is_alive(old));
+        w.json("recycle worker.py", 0);
+        w.fleet("run --name upkeep --pool p -- fleet recycle worker.py").success();
+        w.json("ps --job worker.py", 0);
+    });
+}
+
+#[test]
+fn a_lost_jobs_replacement_is_treated_as_it_was() {
+    everywhere(|w| {
+        w.write("night.py", "import os, time\nos.fork()\nwhile True: print(flush=True); time.sleep(0.05)");
+        let supervisor =
+            w.job("night --max-procs 1 --on-limit report --beat 1h --beat-on-output", "exec python3 night.py");
+        until("it is over", || w.journal().contains("OVER"));
+        w.kill_supervisor(supervisor);
+        w.json("recycle night", 0);
+        until("it is over again", || w.journal().matches("OVER").count() == 2);
+        w.await_file(w.job_dir("night").join("beat.json").to_str().unwrap());
+        w.json("ps --job night", 0);
     });
 }

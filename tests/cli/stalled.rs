@@ -39,6 +39,21 @@ fn output_is_a_heartbeat_only_when_asked_for() {
 }
 
 #[test]
+fn what_others_write_to_a_jobs_log_is_not_its_heartbeat() {
+    isolated(|w| {
+        let (chatter, flags) = ("while echo chatter; do sleep 0.05; done", "--beat 1s --beat-on-output");
+        w.job("chatty --output all.log --beat 1h --beat-on-output", chatter);
+        w.job(&format!("detached --output all.log {flags}"), "sleep 200");
+        for (name, redirection) in [("appending", ">>"), ("writing", ">")] {
+            w.sh(&format!("exec {redirection}{name} 2>&1; {chatter} & fleet run --name {name} {flags} sleep 200 &"))
+                .success();
+        }
+        w.await_file(w.job_dir("chatty").join("beat.json").to_str().unwrap());
+        until("those three are silent", || kinds(&w.eventually("stalled", 1)) == json!(["silent", "silent", "silent"]));
+    });
+}
+
+#[test]
 fn paused_time_is_not_silence_even_for_a_nested_job() {
     everywhere(|w| {
         w.job(

@@ -328,3 +328,17 @@ fn an_orphan_that_another_subreaper_adopts_is_found_and_a_daemon_beside_it_is_no
         w.assert_moving("daemon");
     });
 }
+
+#[test]
+fn a_job_is_given_its_own_grace_if_that_is_longer_and_none_is_named() {
+    isolated(|w| {
+        for (name, own, flags, given) in [("a", "1m", "", 60), ("b", "1s", "", 10), ("c", "1m", "--grace 30s", 30)] {
+            w.job(&format!("{name} --grace {own}"), &format!("exec python3 worker.py {name} 0 stubborn"));
+            let (worker, events) = (w.worker(name), w.job_dir(name).join("events.jsonl"));
+            let mut stop = w.spawn(&format!("fleet stop {name} {flags}"));
+            until("the job is told its grace", || w.read(&events).contains(&format!("\"grace\":{given}")));
+            signal(worker, "KILL");
+            assert!(stop.wait().unwrap().success());
+        }
+    });
+}

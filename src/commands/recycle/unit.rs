@@ -7,9 +7,10 @@ use crate::commands::Context;
 use crate::commands::run::{self, Start, Started};
 use crate::commands::shared::{Aim, describe_pause};
 use crate::control::recycle::{self, Outcome};
+use crate::control::stop::Grace;
 use crate::control::supervisor::{Refusal, Replica};
 use crate::control::{lost, stop};
-use crate::model::{Allowance, Answer, Blind, JobName, OnPause, Pid, Rating, Reading, Span, words};
+use crate::model::{Answer, Blind, JobName, OnPause, Pid, Rating, Reading, Span, words};
 use crate::process::{Accountant, Blueprint, Unit, describe};
 use crate::store::{Ending, Job, Phase, StateDir};
 use crate::sys::clock;
@@ -29,7 +30,7 @@ pub enum Fate {
 
 pub struct Terms<'a> {
     dir: &'a StateDir,
-    grace: Allowance<Span>,
+    grace: Grace,
     rating: Rating,
     dry_run: bool,
     is_interrupted: bool,
@@ -37,7 +38,7 @@ pub struct Terms<'a> {
 }
 
 impl<'a> Terms<'a> {
-    pub fn new(dir: &'a StateDir, grace: Allowance<Span>, rating: Rating, dry_run: bool) -> Self {
+    pub fn new(dir: &'a StateDir, grace: Grace, rating: Rating, dry_run: bool) -> Self {
         Self { dir, grace, rating, dry_run, is_interrupted: false, notes: Vec::new() }
     }
 
@@ -55,7 +56,7 @@ impl<'a> Terms<'a> {
             return Ok(Fate::Refused(barred.explain(&name)));
         }
         match &unit.job {
-            Some(job) if job.supervised.clone()? => self.recycle_job(job.clone(), cx),
+            Some(job) if job.supervised.clone()? => self.recycle_job(job.clone(), &unit, cx),
             None if aim.within.contains_key(&unit.anchor.pid) => {
                 let job = &aim.within[&unit.anchor.pid];
                 let cause = Blind::new(
@@ -73,9 +74,9 @@ impl<'a> Terms<'a> {
     }
 
     /// The supervisor has the command as it was given, and makes the remaining checks itself.
-    fn recycle_job(&self, job: Job, cx: &Context) -> Reading<Fate> {
+    fn recycle_job(&self, job: Job, unit: &Unit, cx: &Context) -> Reading<Fate> {
         let id = job.id.clone();
-        Ok(match recycle::ask(job, cx.journal().author(), self.grace, self.rating, self.dry_run)? {
+        Ok(match recycle::ask(job, cx.journal().author(), self.grace.of(unit), self.rating, self.dry_run)? {
             Outcome::Done(_) if self.dry_run => Fate::Replaceable,
             Outcome::PutOff => put_off(&id.name),
             Outcome::Done(pid) => Started::outlasts_a_moment(self.dir, &id.name, id.supervisor.pid)
@@ -175,6 +176,10 @@ fn ignores_pauses(job: &Job) -> bool {
 fn prepare(unit: &Unit, name: &JobName, cx: &Context) -> Reading<(Blueprint, Start)> {
     let root =
         describe(unit.root(), &mut Vec::new()).pop().ok_or_else(|| Blind::new(name, "nothing of it is running"))?;
+    if let Some((_, around)) = cx.own_job()? {
+        let why = format!("its replacement would be part of job {}, which called this, and end with it", around.name());
+        return Err(Blind::new(name, why).fix("recycle it from outside any job; once it is a job, any caller can"));
+    }
     let blueprint = Blueprint::of(&root)?;
     let mut start = Start::of(&run::Args::bare(name.clone(), blueprint.arguments.clone()), cx)
         .map_err(|mistake| Blind::new("the config", mistake))?;
@@ -182,13 +187,15 @@ fn prepare(unit: &Unit, name: &JobName, cx: &Context) -> Reading<(Blueprint, Sta
         let record = job.record.clone()?;
         let spend = Accountant::open(cx.dir()?, job)?.update(&mut job.clone(), Some(&unit.census));
         let has_accounts = record.ceilings.is_cumulative() || !spend.parts.is_empty();
-        if record.phase != Phase::Running || !record.pools.is_empty() || has_accounts {
-            let why = "it is lost, and only its supervisor could have carried over its command, its slot and what it has spent";
+        let is_bound = !record.pools.is_empty() || !job.ancestors().is_empty();
+        if record.phase != Phase::Running || is_bound || has_accounts {
+            let why = "it is lost, and only its supervisor could have carried over its command, its place in a pool or a job, and what it has spent";
             return Err(Blind::new(format_args!("job {name}"), why)
                 .fix(format!("fleet stop --job {}, and run it again", name.quoted())));
         }
         (start.plan.ceilings, start.plan.beat, start.plan.on_pause) =
             (record.ceilings, record.beat, Some(record.on_pause));
+        (start.plan.on_limit, start.plan.conduct) = (record.on_limit, record.conduct.unwrap_or(start.plan.conduct));
     }
     start.plan.directory = Some(blueprint.directory.clone());
     start.plan.output =

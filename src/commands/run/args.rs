@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::commands::shared::{CeilingArgs, FuseArgs};
 use crate::control::supervisor::{self, Plan};
 use crate::model::{
-    Allowance, Bytes, Ceilings, JobName, Leftovers, Limit, OnLimit, OnPause, OnSilence, PoolName, Span, Usage,
+    Allowance, Bytes, Ceilings, Conduct, JobName, Leftovers, Limit, OnLimit, OnPause, OnSilence, PoolName, Span, Usage,
 };
 use crate::process::{Kind, Program};
 use crate::sys::platform::Platform;
@@ -134,8 +134,14 @@ impl Args {
             is_inline,
             replica: None,
             lifts_hold: true,
-            on_silence: self.on_silence,
-            rating: self.fuse.rating(Allowance::None),
+            conduct: Conduct {
+                mem_for: self.mem_for,
+                beat_on_output: self.beat_on_output,
+                on_silence: self.on_silence,
+                leftovers: self.leftovers,
+                grace: self.grace,
+                rating: self.fuse.rating(Allowance::None),
+            },
             command: self.command.clone(),
             prices: None,
             pool: self.pool.clone(),
@@ -147,13 +153,9 @@ impl Args {
             ceilings: self
                 .ceilings
                 .over(Ceilings { memory_bytes: self.max_mem.unwrap_or_default(), ..Ceilings::default() }),
-            mem_for: self.mem_for,
             on_limit: self.on_limit,
             beat: self.beat.unwrap_or_default(),
-            beat_on_output: self.beat_on_output,
             on_pause: self.on_pause,
-            leftovers: self.leftovers,
-            grace: self.grace,
             output: None,
         };
         refuse_the_impossible(&plan)?;
@@ -170,8 +172,8 @@ fn refuse_the_impossible(plan: &Plan) -> Result<(), Usage> {
     let is_limited = plan.ceilings != Ceilings::default();
     let demands = [
         (is_limited && plan.on_limit != OnLimit::Report, "ending a job at a limit", "pass --on-limit report"),
-        (plan.on_silence != OnSilence::Report, "ending a silent job", "pass --on-silence report"),
-        (plan.leftovers != Leftovers::Wait, "ending what a job leaves", "pass --leftovers wait"),
+        (plan.conduct.on_silence != OnSilence::Report, "ending a silent job", "pass --on-silence report"),
+        (plan.conduct.leftovers != Leftovers::Wait, "ending what a job leaves", "pass --leftovers wait"),
         (!plan.through.is_empty(), "--through", "start each helper with --detach --pool"),
     ];
     let mut made = demands.into_iter().filter(|(is_made, ..)| *is_made);

@@ -61,7 +61,7 @@ pub fn run(args: Args, given: &clap::ArgMatches, cx: &Context) -> u8 {
         start.take_over(cx);
     }
     let name = start.plan.name.clone();
-    unreachable_fuse(start.plan.rating)
+    unreachable_fuse(start.plan.conduct.rating)
         .filter(|_| start.plan.may_recycle())
         .inspect(|warning| output::complain(warning));
     let admitted = start

@@ -7,7 +7,8 @@ use serde::Serialize;
 use super::{EmptyArgs, SelectorArgs, cell};
 use crate::check::memory::Question;
 use crate::commands::Context;
-use crate::model::{Allowance, Answer, Blind, Bytes, JobName, Pid, Positive, ProcessId, Span, Usage, words};
+use crate::control::stop::Grace;
+use crate::model::{Allowance, Answer, Blind, Bytes, JobName, Pid, Positive, ProcessId, Quantity, Span, Usage, words};
 use crate::output::{Column, Table};
 use crate::process::{self, Hit, Process, Purpose, Reason, Selection, Selector, Unit, describe};
 use crate::sys::machine;
@@ -19,9 +20,9 @@ pub struct AimArgs {
     selector: SelectorArgs,
     #[command(flatten)]
     empty: EmptyArgs,
-    /// How long after TERM to send KILL; `none` sends KILL at once
-    #[arg(long, value_name = "DURATION", default_value = "10s")]
-    pub grace: Allowance<Span>,
+    /// How long after TERM to send KILL; `none` sends KILL at once [default: 10s, or a job's own if longer]
+    #[arg(long, value_name = "DURATION")]
+    grace: Option<Allowance<Span>>,
     /// Act on every tree that matches, even if there are several outside jobs
     #[arg(long)]
     all: bool,
@@ -56,6 +57,10 @@ pub struct Aim {
 }
 
 impl AimArgs {
+    pub fn grace(&self) -> Grace {
+        Grace(self.grace)
+    }
+
     /// The one name that the action is about, if it is about one.
     pub fn subject(&self) -> Option<JobName> {
         match (&self.selector.names[..], &self.selector.jobs[..]) {
@@ -233,7 +238,8 @@ impl ProcessRow {
     }
 }
 
-pub fn awaiting_the_end(grace: Allowance<Span>) -> String {
-    let then = grace.most().map(|grace| format!("; what is left after {grace} is killed")).unwrap_or_default();
+pub fn awaiting_the_end(units: &[Unit], grace: Grace) -> String {
+    let longest = units.iter().try_fold(Span::ZERO, |longest, unit| Some(longest.max(grace.of(unit).most()?)));
+    let then = longest.map(|grace| format!("; what is left after {grace} is killed")).unwrap_or_default();
     format!("waiting for it to end{then}")
 }

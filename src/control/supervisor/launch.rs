@@ -133,6 +133,7 @@ fn describe(plan: &Plan, around: &[Job], table: &ProcessTable, me: &Stat) -> Res
         through: plan.through.clone(),
         patience: plan.patience.or(parent.map(|parent| parent.patience)).unwrap_or_default(),
         on_limit: plan.on_limit,
+        conduct: Some(plan.conduct),
         program: plan.program.clone(),
         fingerprint: Some(Invocation::new(&plan.command, plan.directory.as_deref()).fingerprint()),
         started: clock::wall(),
@@ -185,9 +186,10 @@ pub(super) fn spawn(
     let environment: Vec<_> = inherited.chain(own.clone()).collect();
 
     let cannot_watch = |error| Blind::new("cannot watch the job's output", words::cause(&error));
-    let tap = plan.beat_on_output.then(output::Tap::new).transpose().map_err(cannot_watch)?;
-    let [out, err] = tap.as_ref().map_or([None, None], output::Tap::streams);
-    let streams = replica.map_or([None, out, err], |replica| replica.streams.each_ref().map(Some));
+    let [input, out, err] = replica.map_or([None; 3], |replica| replica.streams.each_ref().map(Some));
+    let tap = plan.conduct.beat_on_output.then(|| output::Tap::new([out, err])).transpose().map_err(cannot_watch)?;
+    let [tapped_out, tapped_err] = tap.as_ref().map_or([None, None], output::Tap::streams);
+    let streams = [input, tapped_out.or(out), tapped_err.or(err)];
     let shortcut = shim::shortcut(plan, dir, record);
     let launch = Launch {
         command: &plan.command,

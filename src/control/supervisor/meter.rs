@@ -40,7 +40,7 @@ impl Meter {
     pub(super) fn new(plan: &Plan) -> Self {
         let (now, ceilings) = (clock::now(), plan.ceilings);
         let counts_helpers = ceilings.limits_spend() || ceilings.helpers.most().is_some() || !plan.through.is_empty();
-        let is_metered = plan.on_silence != OnSilence::Report
+        let is_metered = plan.conduct.on_silence != OnSilence::Report
             || counts_helpers
             || ceilings.cpu_seconds.is_set()
             || ceilings.processes.is_set()
@@ -137,7 +137,12 @@ impl Supervisor<'_> {
             Answer::Unknown => {}
             Answer::No => {
                 let since = *self.meter.over_memory_since.get_or_insert_with(clock::now);
-                if !self.plan.mem_for.is_spent_by(self.registration.job.active_since(since, &mut Vec::new()).low) {
+                if !self
+                    .plan
+                    .conduct
+                    .mem_for
+                    .is_spent_by(self.registration.job.active_since(since, &mut Vec::new()).low)
+                {
                     memory.within = Answer::Yes;
                 }
             }
@@ -146,7 +151,7 @@ impl Supervisor<'_> {
     }
 
     fn check_silence(&mut self) {
-        if self.plan.on_silence != OnSilence::Report {
+        if self.plan.conduct.on_silence != OnSilence::Report {
             let (job, mut gaps) = (&self.registration.job, Vec::new());
             let since = gaps.keep(job.last_beat()).map(|beat| beat.unwrap_or(self.registration.record.began));
             let silence = since.map_or(Bounds::UNKNOWN, |since| job.active_since(since, &mut gaps));
@@ -173,7 +178,7 @@ impl Supervisor<'_> {
         // What can no longer be ended can still be reported.
         let on_limit = match (resource, self.plan.on_limit) {
             _ if matches!(self.course, Course::Outlasted) => OnLimit::Report,
-            (Resource::Silence, _) if self.plan.on_silence == OnSilence::Recycle => OnLimit::Recycle,
+            (Resource::Silence, _) if self.plan.conduct.on_silence == OnSilence::Recycle => OnLimit::Recycle,
             (Resource::Silence, _) => OnLimit::Stop,
             (_, OnLimit::Recycle) if resource.is_cumulative() => OnLimit::Stop,
             (_, chosen) => chosen,
@@ -192,7 +197,7 @@ impl Supervisor<'_> {
             }
             (Answer::No, OnLimit::Recycle) if !matches!(self.course, Course::Running) => {}
             (Answer::No, OnLimit::Recycle) => {
-                match self.recycle(comparison.overrun(), None, self.plan.grace, self.plan.rating) {
+                match self.recycle(comparison.overrun(), None, self.plan.conduct.grace, self.plan.conduct.rating) {
                     Ok(()) => {}
                     Err(Obstacle::Passing(cause)) => {
                         self.cannot_tell(&format!("OVER {flag}, and not recycled yet"), cause)

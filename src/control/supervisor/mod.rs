@@ -26,8 +26,8 @@ pub use shim::real_program;
 use super::stop::Enclosed;
 use super::terminate::{Status as Progress, Termination};
 use crate::model::{
-    Allowance, Answer, Ceilings, JobName, Leftovers, Limit, Method, Moment, OnLimit, OnPause, OnSilence, Pid, PoolName,
-    ProcessId, Quantity, Rating, Span, words,
+    Allowance, Answer, Ceilings, Conduct, JobName, Leftovers, Limit, Method, Moment, OnLimit, OnPause, OnSilence, Pid,
+    PoolName, ProcessId, Quantity, Span, words,
 };
 use crate::process::{Blueprint, Ownership, describe};
 use crate::store::{Driver, Ending, Journal, Phase, Registration, StateDir, StopRequest, Switches};
@@ -72,22 +72,17 @@ pub struct Plan {
     /// How long to wait for a slot. If absent, as long as its parent would.
     pub patience: Option<Allowance<Span>>,
     pub ceilings: Ceilings,
-    pub mem_for: Allowance<Span>,
     pub on_limit: OnLimit,
-    pub on_silence: OnSilence,
-    pub rating: Rating,
+    pub conduct: Conduct,
     pub beat: Limit<Span>,
-    pub beat_on_output: bool,
     /// If absent, a finishing parent's helper finishes too, and any other job freezes.
     pub on_pause: Option<OnPause>,
-    pub leftovers: Leftovers,
-    pub grace: Allowance<Span>,
     pub output: Option<String>,
 }
 
 impl Plan {
     pub fn may_recycle(&self) -> bool {
-        self.on_limit == OnLimit::Recycle || self.on_silence == OnSilence::Recycle
+        self.on_limit == OnLimit::Recycle || self.conduct.on_silence == OnSilence::Recycle
     }
 
     /// A variable as the job will have it.
@@ -257,7 +252,7 @@ impl Supervisor<'_> {
     fn end(&mut self, ending: Ending, why: String) {
         if matches!(self.course, Course::Running | Course::Yielding(_)) {
             self.ending.get_or_insert((ending, why));
-            self.terminate(self.plan.grace);
+            self.terminate(self.plan.conduct.grace);
         }
     }
 
@@ -308,7 +303,7 @@ impl Supervisor<'_> {
             status.code(),
             words::count(left.len(), "process")
         );
-        match self.plan.leftovers {
+        match self.plan.conduct.leftovers {
             // There is still a child, so they were missed.
             _ if left.is_empty() => self.leftovers_due = now + TICK,
             Leftovers::Wait if !self.relay.was_told_to_end(status) => {

@@ -1,10 +1,11 @@
 //! `--beat-on-output`: noticing that a job has written something.
 //!
-//! A file or a terminal shows that in its modification time, and is left to the job. A pipe or a
-//! socket does not, so the job writes to a pipe of fleet's, and fleet passes it on.
+//! Others may write to the same file, so the job appends through an opening of its own, whose position only it moves.
+//! A terminal is left to the job, and shows a write in its modification time. For anything else the job writes to a
+//! pipe of fleet's, and fleet passes that on.
 
 use std::fs::File;
-use std::io::{self, PipeReader, Read, Write};
+use std::io::{self, IsTerminal, PipeReader, Read, Seek, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
@@ -15,36 +16,33 @@ use crate::sys::{clock, files};
 
 /// The job's two output streams, made ready before it starts.
 pub(super) struct Tap {
-    pipes: [Option<File>; 2],
+    streams: [Option<File>; 2],
     watch: Watch,
 }
 
 #[derive(Default)]
 pub(super) struct Watch {
-    direct: Vec<File>,
+    files: Vec<File>,
+    terminals: Vec<File>,
     relays: Vec<JoinHandle<()>>,
     relayed: Arc<AtomicU64>,
     last: (u64, Vec<Option<SystemTime>>),
 }
 
 impl Tap {
-    pub(super) fn new() -> io::Result<Self> {
-        let streams = [files::duplicate(io::stdout())?, files::duplicate(io::stderr())?];
+    /// A stream that is not given is the supervisor's own.
+    pub(super) fn new([out, err]: [Option<&File>; 2]) -> io::Result<Self> {
+        let streams = [
+            out.map_or_else(|| files::duplicate(io::stdout()), File::try_clone)?,
+            err.map_or_else(|| files::duplicate(io::stderr()), File::try_clone)?,
+        ];
         let shared = files::is_same(&streams[0], &streams[1])?;
-        let mut tap = Self { pipes: [None, None], watch: Watch::default() };
+        let mut tap = Self { streams: [None, None], watch: Watch::default() };
         for (index, stream) in streams.into_iter().enumerate() {
-            tap.pipes[index] = match &tap.pipes[0] {
-                // One pipe for both keeps their lines in order.
+            tap.streams[index] = match &tap.streams[0] {
+                // One stream for both keeps their lines in order.
                 Some(first) if shared => Some(first.try_clone()?),
-                _ if !files::dates_its_writes(&stream)? => {
-                    let ((reader, writer), relayed) = (io::pipe()?, tap.watch.relayed.clone());
-                    tap.watch.relays.push(thread::Builder::new().spawn(move || relay(reader, stream, &relayed))?);
-                    Some(files::from_pipe(writer))
-                }
-                _ => {
-                    tap.watch.direct.push(stream);
-                    None
-                }
+                _ => tap.watch.add(stream)?,
             };
         }
         tap.watch.last = tap.watch.state();
@@ -52,7 +50,7 @@ impl Tap {
     }
 
     pub(super) fn streams(&self) -> [Option<&File>; 2] {
-        self.pipes.each_ref().map(Option::as_ref)
+        self.streams.each_ref().map(Option::as_ref)
     }
 
     pub(super) fn watch(self) -> Watch {
@@ -71,9 +69,25 @@ fn relay(mut from: PipeReader, mut to: File, relayed: &AtomicU64) {
 }
 
 impl Watch {
+    /// What the job should write to in place of `stream`, if anything.
+    fn add(&mut self, stream: File) -> io::Result<Option<File>> {
+        if stream.is_terminal() {
+            self.terminals.push(stream);
+            Ok(None)
+        } else if let Some(own) = files::reopen_to_append(&stream) {
+            self.files.push(own.try_clone()?);
+            Ok(Some(own))
+        } else {
+            let ((reader, writer), relayed) = (io::pipe()?, self.relayed.clone());
+            self.relays.push(thread::Builder::new().spawn(move || relay(reader, stream, &relayed))?);
+            Ok(Some(files::from_pipe(writer)))
+        }
+    }
+
     fn state(&self) -> (u64, Vec<Option<SystemTime>>) {
-        let modified = |file: &File| file.metadata().and_then(|it| it.modified()).ok();
-        (self.relayed.load(Relaxed), self.direct.iter().map(modified).collect())
+        let written: u64 = self.files.iter().filter_map(|mut file| file.stream_position().ok()).sum();
+        let modified = |terminal: &File| terminal.metadata().and_then(|it| it.modified()).ok();
+        (written + self.relayed.load(Relaxed), self.terminals.iter().map(modified).collect())
     }
 
     pub(super) fn check(&mut self, job: &Job) {

@@ -1,12 +1,12 @@
 //! Files: their modes, owners and inodes.
 
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
-use std::io::{self, IsTerminal, PipeWriter};
-use std::os::fd::OwnedFd;
+use std::io::{self, PipeWriter};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::{DirBuilderExt, FileExt, FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
-use rustix::fs::{CWD, RenameFlags};
+use rustix::fs::{CWD, OFlags, RenameFlags};
 use rustix::io::Errno;
 
 pub use std::os::fd::AsFd as Stream;
@@ -77,10 +77,11 @@ pub fn is_same(one: &File, other: &File) -> io::Result<bool> {
     Ok((one.dev(), one.ino()) == (other.dev(), other.ino()))
 }
 
-/// Whether a write shows in its modification time, as it does for a file or a terminal.
-pub fn dates_its_writes(file: &File) -> io::Result<bool> {
-    let kind = file.metadata()?.file_type();
-    Ok(!(kind.is_fifo() || kind.is_socket() || kind.is_char_device() && !file.is_terminal()))
+/// A file that is being appended to, opened again so that it has a position of its own. Only Linux can.
+pub fn reopen_to_append(file: &File) -> Option<File> {
+    let appends = file.metadata().ok()?.is_file() && rustix::fs::fcntl_getfl(file).ok()?.contains(OFlags::APPEND);
+    let again = appends.then(|| File::options().append(true).open(format!("/proc/self/fd/{}", file.as_raw_fd())))?;
+    again.ok().filter(|again| is_same(file, again).unwrap_or(false))
 }
 
 pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {

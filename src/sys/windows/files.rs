@@ -3,10 +3,10 @@
 use std::fs::{DirBuilder, File, Metadata, OpenOptions};
 use std::io::{self, PipeWriter};
 use std::os::windows::fs::{FileExt, MetadataExt, OpenOptionsExt};
-use std::os::windows::io::{AsRawHandle, OwnedHandle};
+use std::os::windows::io::OwnedHandle;
 use std::path::Path;
 
-use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_OPEN_REPARSE_POINT, FILE_TYPE_DISK, GetFileType, MoveFileExW};
+use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_OPEN_REPARSE_POINT, MoveFileExW};
 
 pub use std::os::windows::io::AsHandle as Stream;
 
@@ -61,9 +61,8 @@ pub fn is_same(_: &File, _: &File) -> io::Result<bool> {
     Ok(false)
 }
 
-pub fn dates_its_writes(file: &File) -> io::Result<bool> {
-    // SAFETY: the handle is open.
-    Ok(unsafe { GetFileType(file.as_raw_handle()) } == FILE_TYPE_DISK)
+pub fn reopen_to_append(_: &File) -> Option<File> {
+    None
 }
 
 pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
