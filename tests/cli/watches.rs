@@ -411,10 +411,12 @@ fn a_local_time_needs_a_zone_that_exists() {
 #[test]
 fn a_last_line_that_is_whole_and_unreadable_is_not_taken_for_half_written() {
     let w = story();
-    let sated = lines(desires().split_off(5));
+    let fine = lines(desires().split_off(4));
+    w.write("desires.json", &fine);
+    wants(&w, "", 0);
     let odd = format!(r#"{{"id":"read","hunger":90,"above_since":"{}","score":NaN}}"#, ago(25 * HOUR));
     for end in ["\n", ""] {
-        w.write("desires.json", format!("{sated}{sated}{odd}{end}"));
+        w.write("desires.json", format!("{fine}{odd}{end}"));
         wants(&w, "", 3);
     }
 }
