@@ -1,10 +1,12 @@
 //! A stream cut into runs of whole lines, which threads can work through in any order.
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 
 use super::outline::count_lines;
 use super::source::Stream;
+use crate::sys::files;
 
 /// Small enough to stay in the CPU's cache between being read and being searched.
 pub const CHUNK: usize = 256 << 10;
@@ -30,6 +32,16 @@ impl Chunk {
     /// Whole lines, the last of them ending in a newline too.
     pub fn bytes(&self) -> &[u8] {
         &self.buffer[..self.length]
+    }
+
+    pub(super) fn read_at(&mut self, file: &File, stretch: Range<u64>) -> io::Result<()> {
+        let length = (stretch.end - stretch.start) as usize;
+        self.length = 0;
+        self.buffer.resize(length + 1, 0);
+        self.buffer.shrink_to(2 * CHUNK);
+        files::read_exact_at(file, &mut self.buffer[..length], stretch.start)?;
+        (self.length, self.unfinished) = finish(&mut self.buffer, length);
+        Ok(())
     }
 }
 
@@ -69,9 +81,7 @@ impl<'a> Chunks<'a> {
             let start = filled;
             filled += read_fully(&mut stream, &mut buffer[start..]).map_err(Failure::Io)?;
             if filled < buffer.len() {
-                let unfinished = filled > 0 && buffer[filled - 1] != b'\n';
-                buffer[filled] = b'\n';
-                break (filled + usize::from(unfinished), unfinished);
+                break finish(buffer, filled);
             }
             if let Some(last) = memchr::memrchr(b'\n', &buffer[start..]) {
                 self.carried.extend_from_slice(&buffer[start + last + 1..]);
@@ -89,6 +99,13 @@ impl<'a> Chunks<'a> {
         }
         Ok(chunk.length > 0)
     }
+}
+
+/// Ends the last line if it has no end. Gives the new length, and whether that was needed.
+fn finish(buffer: &mut [u8], filled: usize) -> (usize, bool) {
+    let unfinished = filled > 0 && buffer[filled - 1] != b'\n';
+    buffer[filled] = b'\n';
+    (filled + usize::from(unfinished), unfinished)
 }
 
 /// Reads until `buffer` is full or the stream has ended.

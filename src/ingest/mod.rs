@@ -4,6 +4,7 @@ mod chunks;
 mod outline;
 pub mod records;
 mod source;
+mod stretches;
 pub mod time;
 pub mod usage;
 

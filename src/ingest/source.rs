@@ -11,7 +11,9 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use tempfile::SpooledTempFile;
 
+use super::stretches::Stretches;
 use crate::model::{Blind, Bytes, Reading};
+use crate::sys::files;
 
 const GZIP: &[u8] = b"\x1f\x8b";
 
@@ -62,6 +64,14 @@ impl Source {
             Ok(Box::new(decode(bytes)) as Stream)
         };
         open().map_err(|error| self.unreadable(error))
+    }
+
+    /// The file to read in parts, if `head` is how it starts on disk, and so there is nothing to unpack or decode.
+    pub(super) fn stretches(&self, head: &[u8]) -> Option<Stretches> {
+        let file = (!self.is_stdin() && self.path.is_file()).then(|| File::open(&self.path))?.ok()?;
+        let (length, mut start) = (file.metadata().ok()?.len(), vec![0; head.len()]);
+        files::read_exact_at(&file, &mut start, 0).ok()?;
+        (start == head && length >= head.len() as u64).then(|| Stretches::new(file, length))
     }
 
     pub(super) fn unreadable(&self, error: io::Error) -> Blind {

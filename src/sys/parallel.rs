@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::thread;
 
-const POISON: &str = "a panic in one thread ends them all";
+pub const POISON: &str = "a panic in one thread ends them all";
 
 /// Runs `work` once on each of `threads` threads, or as many as can be had. The caller's is one.
 pub fn each<T: Send>(threads: usize, work: impl Fn() -> T + Sync) -> Vec<T> {

@@ -19,9 +19,9 @@ pub use survey::Survey;
 
 use super::Source;
 use super::chunks::{CHUNK, Chunk, Chunks, Failure, LONGEST_LINE};
-use super::source::Stream;
 use crate::model::{Blind, Reading, words};
-use crate::sys::{bounded, parallel};
+use crate::sys::bounded;
+use crate::sys::parallel::{self, POISON};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Value<'a> {
@@ -168,23 +168,32 @@ impl<'a> Reader<'a> {
             stream.by_ref().take(CHUNK as u64).read_to_end(&mut head).map_err(|error| source.unreadable(error))?;
             let is_document = matches!(self.shape, Shape::Json(nested) if nested.is_some() || document::is_one(&head));
             let threads = if head.len() < CHUNK { 1 } else { bounded::threads_for(4, 1) };
+            let stretches = (threads > 1 && !is_document).then(|| source.stretches(&head)).flatten();
             let stream = Box::new(Cursor::new(head).chain(stream));
-            tally += match self.shape {
-                Shape::Json(nested) if is_document => document::fold(self, source, stream, nested, &mut fold)?,
-                _ => self.fold_lines(source, stream, threads, &mut fold)?,
+            tally += match (self.shape, stretches) {
+                (Shape::Json(nested), _) if is_document => document::fold(self, source, stream, nested, &mut fold)?,
+                (_, Some(stretches)) => self.fold_lines(source, |chunk| stretches.fill(chunk), threads, &mut fold)?,
+                (_, None) => {
+                    let chunks = Mutex::new(Chunks::new(stream).numbered());
+                    self.fold_lines(source, |chunk| chunks.lock().expect(POISON).fill(chunk), threads, &mut fold)?
+                }
             };
         }
         Ok((fold, tally))
     }
 
-    fn fold_lines<F: Fold>(&self, source: &Source, stream: Stream, threads: usize, fold: &mut F) -> Reading<Tally> {
-        const POISON: &str = "a panic in one thread ends them all";
-        let (chunks, total) = (Mutex::new(Chunks::new(stream).numbered()), Mutex::new((fold, Tally::default())));
+    fn fold_lines<F: Fold>(
+        &self,
+        source: &Source,
+        fill: impl Fn(&mut Chunk) -> Result<bool, Failure> + Sync,
+        threads: usize,
+        fold: &mut F,
+    ) -> Reading<Tally> {
+        let total = Mutex::new((fold, Tally::default()));
         let work = || -> Reading<()> {
             let (mut chunk, mut scanner) = (Chunk::default(), lines::Scanner::new(self, source));
             loop {
-                let filled = chunks.lock().expect(POISON).fill(&mut chunk);
-                match filled {
+                match fill(&mut chunk) {
                     Ok(true) => {}
                     Ok(false) => return Ok(()),
                     Err(Failure::Io(error)) => return Err(source.unreadable(error)),
