@@ -1,5 +1,7 @@
-//! The least that a pass over the process table can cost: its system calls, on every core, and nothing else.
+//! The least that a command can cost: its system calls, and nothing else.
 
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rustix::fs::{AtFlags, Mode, OFlags};
@@ -7,9 +9,30 @@ use rustix::fs::{AtFlags, Mode, OFlags};
 /// Names the entries to read for each process, and makes the benchmark do only that.
 pub const FILES: &str = "FLEET_BENCH_FLOOR";
 
+/// Makes it do only what a job leaves on disk, and run `true`.
+pub const JOB: &str = "FLEET_BENCH_FLOOR_JOB";
+
+/// It has no cgroup and no slot, and reads nothing.
+pub fn run_job() -> io::Result<()> {
+    let journal = || File::options().append(true).create(true).open("floor.jsonl")?.write_all(&[b'\n'; 500]);
+    fs::create_dir(".floor")?;
+    let mut events = File::create(".floor/events")?;
+    events.write_all(&[b'\n'; 50])?;
+    fs::write(".floor/record", [b'\n'; 1000])?;
+    fs::rename(".floor", "floor")?;
+    let mut child = std::process::Command::new("/usr/bin/true").spawn()?;
+    journal()?;
+    child.wait()?;
+    journal()?;
+    fs::write(".floor.json", [b'\n'; 650])?;
+    fs::rename(".floor.json", "floor.json")?;
+    fs::remove_dir_all("floor")
+}
+
+/// On every core.
 pub fn read_table(files: &str) {
-    let root = std::fs::File::open("/proc").unwrap();
-    let names = std::fs::read_dir("/proc").unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let root = File::open("/proc").unwrap();
+    let names = fs::read_dir("/proc").unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let (pids, next): (Vec<String>, _) =
         (names.filter(|name| name.parse::<u32>().is_ok()).collect(), AtomicUsize::new(0));
     let work = || {

@@ -30,6 +30,10 @@ fn main() -> ExitCode {
         floor::read_table(&files);
         return ExitCode::SUCCESS;
     }
+    if std::env::var_os(floor::JOB).is_some() {
+        floor::run_job().expect("the scratch home can be written");
+        return ExitCode::SUCCESS;
+    }
     let (flags, wanted): (Vec<String>, Vec<String>) = std::env::args().skip(1).partition(|word| word.starts_with('-'));
     if let Some(unknown) = wanted.iter().find(|word| SECTIONS.iter().all(|(name, _)| name != word)) {
         eprintln!("there is no section {unknown}; there are: {}", SECTIONS.map(|(name, _)| name).join(", "));

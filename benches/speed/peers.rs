@@ -96,8 +96,17 @@ pub fn processes(site: &Site) {
         Peer("sem --will-cite --fg -j 4 true", 25.0, &str::is_empty),
         Peer("timeout 1h flock lock true", 0.67, &str::is_empty),
     ];
-    race(site, "run --pool", "fleet run --pool p --max-time 1h true", &peers, || ());
+    let (ours, sem) = ("fleet run --pool p --max-time 1h true", peers[0].0);
+    race(site, "run --pool", ours, &peers, || ());
     println!("\n{}", floors.join("\n"));
+    // Each follows `sem`, which leaves the caches as cold as in the race.
+    if find("sem").is_some() {
+        let times = site.time(&[ours, sem, &format!("{}= floor", floor::JOB), sem], 4.0, || ());
+        println!(
+            "`run --pool` took {:.2} ms, its files and its child alone {:.2}, and `sem` {:.1}.",
+            times[0], times[2], times[1]
+        );
+    }
 }
 
 pub fn logs(site: &Site) {

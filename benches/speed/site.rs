@@ -81,7 +81,9 @@ impl Site {
     }
 
     pub fn populate(&self, count: usize) {
-        (0..count).for_each(|n| _ = self.start(&format!("sleep {}", 10_000 + n)));
+        for pid in Vec::from_iter((0..count).map(|n| self.start(&format!("sleep {}", 10_000 + n)))) {
+            until("it sleeps", || std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap().contains(") S "));
+        }
     }
 
     pub fn job(&self, flags: &str, command: &str) -> Value {

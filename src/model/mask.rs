@@ -79,8 +79,8 @@ enum Client {
 }
 
 impl Client {
-    fn called(word: &str) -> Option<Self> {
-        match word.rsplit('/').next()? {
+    fn called(name: &str) -> Option<Self> {
+        match name {
             "sshpass" => Some(Self::Sshpass),
             name => (name.starts_with("mysql") || name.starts_with("mariadb")).then_some(Self::Database),
         }
@@ -89,7 +89,7 @@ impl Client {
 
 /// Masks a command line in place.
 pub fn arguments(argv: &mut [String]) {
-    let first = |client| argv.iter().position(|word| Client::called(word) == Some(client));
+    let first = |client| argv.iter().position(|word| word.rsplit('/').next().and_then(Client::called) == Some(client));
     let (database, sshpass) = (first(Client::Database), first(Client::Sshpass));
     for index in (0..argv.len()).rev() {
         // After a shell's `-c`, `TOKEN=X` is only the first word of a script.
@@ -168,7 +168,8 @@ fn secret_at(text: &str, span: Range<usize>, no_login_before: &mut usize) -> Opt
         return authority.rfind('@').filter(|_| !is_digest).map(|length| from(tail)..from(tail) + length);
     }
     // In a list, the next word is behind a quote and a comma.
-    let tail = rest.strip_prefix(' ').or(unquoted.strip_prefix(',').filter(|_| unquoted != rest))?.trim_start();
+    let tail =
+        rest.strip_prefix(' ').or(unquoted.strip_prefix(',').filter(|_| unquoted.len() < rest.len()))?.trim_start();
     let next = value(text, from(tail), &[' ', ';']);
     (word == "Bearer" || introduces_secret(word, &text[next.clone()])).then_some(next)
 }
