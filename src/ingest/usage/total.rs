@@ -69,30 +69,31 @@ pub fn of(logs: &BTreeMap<String, Log>, prices: &Prices, charge: impl Fn(&Log) -
 /// Hands out each response once, with all that any copy of it says.
 struct Originals<'a> {
     threads: HashMap<&'a str, &'a Log>,
-    untaken: HashSet<u64>,
-    copies: HashMap<u64, Response>,
+    /// For each response that several logs have: what the later ones say, until it is taken.
+    copies: HashMap<u64, Option<Response>>,
 }
 
 impl<'a> Originals<'a> {
     fn among(logs: impl Iterator<Item = &'a Log> + Clone, threads: HashMap<&'a str, &'a Log>) -> Self {
-        let (mut untaken, mut copies) = (HashSet::default(), HashMap::<u64, Response>::default());
-        untaken.reserve(logs.clone().map(|log| log.responses.len()).sum());
+        let (mut seen, mut copies) = (HashSet::default(), HashMap::<u64, Option<Response>>::default());
+        seen.reserve(logs.clone().map(|log| log.responses.len()).sum());
         for log in logs {
             let is_replay = replays(log, &threads);
-            for (&key, copy) in log.responses.iter().filter(|&(&key, it)| !is_replay(it) && !untaken.insert(key)) {
-                copies.entry(key).and_modify(|known| known.absorb(copy)).or_insert(*copy);
+            for (&key, copy) in log.responses.iter().filter(|&(&key, it)| !is_replay(it) && !seen.insert(key)) {
+                copies.entry(key).or_default().get_or_insert(*copy).absorb(copy);
             }
         }
-        Self { threads, untaken, copies }
+        Self { threads, copies }
     }
 
     /// Those in `log` that no earlier log had.
     fn take(&mut self, log: &'a Log) -> impl Iterator<Item = Response> {
-        let (is_replay, Self { untaken, copies, .. }) = (replays(log, &self.threads), self);
-        let own = log.responses.iter().filter(move |(key, it)| !is_replay(it) && untaken.remove(key));
-        own.map(|(key, &(mut response))| {
-            copies.get(key).inspect(|copy| response.absorb(copy));
-            response
+        let (is_replay, copies) = (replays(log, &self.threads), &mut self.copies);
+        log.responses.iter().filter(move |(_, it)| !is_replay(it)).filter_map(|(key, &(mut response))| {
+            if let Some(copy) = copies.get_mut(key) {
+                response.absorb(&copy.take()?);
+            }
+            Some(response)
         })
     }
 }
