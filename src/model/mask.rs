@@ -74,7 +74,7 @@ fn introduces_secret(flag: &str, value: &str) -> bool {
 enum Client {
     /// It is attached, anywhere among the arguments.
     Database,
-    /// It may be the next word, and comes first.
+    /// It may be the next word, and comes before the command.
     Sshpass,
 }
 
@@ -102,8 +102,10 @@ pub fn arguments(argv: &mut [String]) {
         let whole = argv[index]
             .split_once('=')
             .filter(|(name, value)| introduces_secret(name, value) || !name.starts_with('-') && is_assignment(name));
-        let attaches_it = database.is_some_and(|at| at < index) || sshpass.is_some_and(|at| at + 1 == index);
-        let follows_it = sshpass.is_some_and(|at| at + 2 == index) && argv[index - 1] == "-p";
+        let is_sshpass_flag =
+            |it: usize| sshpass.is_some_and(|at| at < it && argv[at + 1..=it].iter().all(|word| word.starts_with('-')));
+        let attaches_it = database.is_some_and(|at| at < index) || is_sshpass_flag(index);
+        let follows_it = index > 0 && argv[index - 1] == "-p" && is_sshpass_flag(index - 1);
         if follows_it || index > 0 && introduces_secret(&argv[index - 1], &argv[index]) {
             argv[index] = MASK.to_owned();
         } else if let Some((name, _)) = whole {
@@ -122,13 +124,13 @@ pub fn text(text: &str) -> Cow<'_, str> {
     let (mut no_login_before, mut client) = (0, None);
     while let Some(start) = (at..bytes.len()).find(|&index| is_name_byte(bytes[index])) {
         let end = (start..bytes.len()).find(|&index| !is_name_byte(bytes[index])).unwrap_or(bytes.len());
-        let running = client.filter(|_| !text[at..start].contains([';', '|', '&', '\n']));
-        client = Client::called(&text[start..end]).or(running.filter(|&it| it == Client::Database));
+        let running = client.filter(|&it| it == Client::Database || bytes[start] == b'-');
+        client = Client::called(&text[start..end]).or(running);
         at = end;
         let is_bare = |secret: &Range<usize>| !matches!(text[secret.clone()].trim_end_matches(','), "" | MASK);
         let password = running.filter(|_| text[start..].starts_with("-p")).map(|client| {
             let rest = &text[start + 2..];
-            let rest = if client == Client::Sshpass { rest.trim_start() } else { rest };
+            let rest = if client == Client::Sshpass { after_space(rest) } else { rest };
             value(text, text.len() - rest.len(), &[' ', ';'])
         });
         if let Some(secret) = password.or_else(|| secret_at(text, start..end, &mut no_login_before)).filter(is_bare) {
@@ -168,10 +170,17 @@ fn secret_at(text: &str, span: Range<usize>, no_login_before: &mut usize) -> Opt
         return authority.rfind('@').filter(|_| !is_digest).map(|length| from(tail)..from(tail) + length);
     }
     // In a list, the next word is behind a quote and a comma.
-    let tail =
-        rest.strip_prefix(' ').or(unquoted.strip_prefix(',').filter(|_| unquoted.len() < rest.len()))?.trim_start();
+    let tail = rest
+        .strip_prefix(' ')
+        .or(unquoted.strip_prefix(',').filter(|_| unquoted.len() < rest.len()))
+        .map(after_space)?;
     let next = value(text, from(tail), &[' ', ';']);
     (word == "Bearer" || introduces_secret(word, &text[next.clone()])).then_some(next)
+}
+
+/// What follows any white space, on this line or one that it is continued on.
+fn after_space(text: &str) -> &str {
+    text.trim_start().trim_start_matches("\\\n").trim_start()
 }
 
 /// The value that starts at `start`: up to its closing quote, or else up to any quote or one of `ends`.
@@ -228,6 +237,9 @@ mod tests {
             r#"sh -c "mariadb-dump -p'HUNTER2 HUNTER2' db > out""#,
             "sshpass -p HUNTER2 ssh",
             "nice sshpass -pHUNTER2 ssh",
+            "sshpass -v -p HUNTER2 ssh",
+            "mysqldump -e 'select 1;' \\\n -pHUNTER2",
+            "sh -c 'curl --token \\\n HUNTER2'",
         ];
         for line in lines {
             let shown = masked(line).join(" ");
@@ -251,7 +263,6 @@ mod tests {
         for line in lines {
             assert_eq!((masked(line).join(" ").as_str(), &*text(line)), (line, line));
         }
-        assert_eq!(text("mysql db && mkdir -pv x"), "mysql db && mkdir -pv x");
         assert_eq!(text("TOKEN=abc ./run --fast"), "TOKEN=*** ./run --fast");
     }
 

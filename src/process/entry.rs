@@ -13,14 +13,19 @@ struct Manifest {
     main: PathBuf,
 }
 
-/// What `node PATH` runs, by the rules of `require`.
-pub(super) fn of(path: &Path) -> Option<PathBuf> {
-    let main = || {
+/// What `node PATH` runs, by the rules of `require`. If that is no longer there, what it would have been called.
+pub(super) fn of(path: &Path) -> PathBuf {
+    let manifest = || {
         let text = crate::ingest::text_of(open_regular(&path.join("package.json")).ok()?, LARGEST_MANIFEST).ok()?;
-        let main = path.join(serde_json::from_str::<Manifest>(&text).ok()?.main);
-        as_file(&main).or_else(|| as_file(&main.join("index")))
+        serde_json::from_str::<Manifest>(&text).ok()
     };
-    as_file(path).or_else(main).or_else(|| as_file(&path.join("index")))
+    as_file(path).unwrap_or_else(|| {
+        let main = manifest().map_or(path.to_owned(), |manifest| path.join(manifest.main));
+        let guess = || if main.extension().is_some() { main.clone() } else { main.with_added_extension("js") };
+        as_file(&main)
+            .or_else(|| [&main, path].into_iter().find_map(|it| as_file(&it.join("index"))))
+            .unwrap_or_else(guess)
+    })
 }
 
 fn as_file(path: &Path) -> Option<PathBuf> {

@@ -219,13 +219,16 @@ fn leads_to(table: &ProcessTable, pid: Pid, program: &Program, name: &str) -> Re
         }
         Err(_) => return Ok(false),
     };
-    Ok(entry::of(&whole).is_some_and(|entry| match is_path(name) {
-        true => entry.canonicalize().is_ok_and(|real| match file_at(name).canonicalize() {
-            Ok(wanted) => real == wanted,
-            Err(_) => ends_with(&real, &file_at(name.trim_start_matches("./"))),
-        }),
-        false => is_file_called(file_name(&entry.to_string_lossy()), name),
-    }))
+    let entry = entry::of(&whole);
+    let is_namesake = is_file_called(file_name(&entry.to_string_lossy()), file_name(name));
+    match (entry.canonicalize(), file_at(name).canonicalize()) {
+        _ if !is_path(name) || !is_namesake => Ok(is_namesake),
+        (Ok(real), Ok(wanted)) => Ok(real == wanted),
+        _ if ends_with(&entry, &file_at(name.trim_start_matches("./"))) => Ok(true),
+        (Ok(_), Err(_)) => Ok(false),
+        (Err(_), _) => Err(Blind::new(format_args!("pid {pid}"), format!("{} is no longer there", entry.display()))
+            .fix("ask by file name alone")),
+    }
 }
 
 fn is_file_called(file: &str, name: &str) -> bool {

@@ -125,3 +125,13 @@ fn a_commands_program_is_found_like_any_other_path() {
         w.sh("cd /; fleet run a; fleet run b; fleet run c").stdout("home\nbeside\nhome\n");
     });
 }
+
+#[test]
+fn a_job_whose_directory_has_gone_has_failed_to_start() {
+    isolated(|w| {
+        w.write(".config/fleet/fleet.toml", "[job.backup]\ncommand = ['true']\ncwd = '~/disk'");
+        w.fleet("run backup").code(2);
+        w.fleet("status").code(1).stdout(contains("did not start"));
+        w.fleet("log --failed").stdout(contains("there is no directory"));
+    });
+}

@@ -299,7 +299,10 @@ fn a_script_that_node_finds_for_itself_is_running() {
             return;
         }
         for script in ["dist/main.js", "app/lib/serve.js", "site/index.js"] {
-            w.write(script, "setInterval(() => {}, 1000)");
+            w.write(
+                script,
+                "fs = require('fs'); fs.writeFileSync(`${process.pid}.up`, '\\n'); setInterval(() => {}, 1000)",
+            );
         }
         w.write("app/package.json", r#"{"main": "lib/serve"}"#);
         for (given, script) in
@@ -308,10 +311,15 @@ fn a_script_that_node_finds_for_itself_is_running() {
             let name = script.rsplit('/').next().unwrap();
             w.json(&format!("ps {name}"), 1);
             let pid = w.background(&format!("node {given}"));
+            w.await_file(&format!("{pid}.up"));
             for name in [name, script] {
                 assert_eq!(column(&w.eventually(&format!("ps {name}"), 0)["processes"], "pid"), json!([pid]));
             }
         }
         w.json("ps other/main.js", 1);
+        w.sh("rm -r dist app/lib").success();
+        for name in ["main.js", "dist/main.js", "serve.js"] {
+            w.json(&format!("ps {name}"), 0);
+        }
     });
 }

@@ -226,7 +226,7 @@ fn a_log_counts_the_same_whatever_it_has_been_renamed() {
         w.sh("claude reply; codex reply; gemini reply; mkdir -p kept/chats").success();
         let total = |places: &str| tokens(&w.json(&format!("budget --logs {places}"), 0)["runs"][0]);
         for home in [".claude/projects", ".codex", ".gemini"] {
-            for name in ["a.jsonl", "chats/a.jsonl", "rollout-a.jsonl", "a.log", "a.jsonl.gz"] {
+            for name in ["a.jsonl", "chats/a.jsonl", "rollout-a.jsonl", "a.log", "a.jsonl.1", "a.jsonl.gz"] {
                 let (copy, file) = (if name.ends_with("gz") { "gzip" } else { "cat" }, format!("kept/{name}"));
                 w.sh(&format!("rm -rf .local; {copy} <$(find {home} -name '*.jsonl') >{file}")).success();
                 assert_eq!(total(&file), Some(100_000), "{home} as {name}");

@@ -273,6 +273,39 @@ fn without_since_fleet_remembers_and_forgets() {
 }
 
 #[test]
+fn an_items_clock_outlasts_a_rotation_of_the_log_and_another_piped_queue() {
+    let w = story();
+    let flags = "--time ts --log-id 'reasoning~desire (\\S+)' --where action_type=initiate --window 1s";
+    let mut day = 0;
+    until("the file's items are found, under whatever name the log has", || {
+        day += 1;
+        w.write(&format!("mind.{day}"), lines(mind()));
+        w.sh(&format!("fleet stalled wants desires.json --log mind.{day} {flags}")).try_code(1).is_ok()
+    });
+    let piped = |id| w.sh(&format!(r#"fleet stalled wants <(echo '{{"id":"{id}"}}') --log <(cat mind.jsonl) {flags}"#));
+    until("neither piped queue is clear", || ["read", "failing"].map(|id| piped(id).try_code(3).is_ok()) == [true; 2]);
+    until("one alone is stalled", || piped("read").try_code(1).is_ok());
+}
+
+#[test]
+fn a_line_being_written_changes_nothing_wherever_it_has_got_to() {
+    let w = story();
+    let line = r#"{"action_type":"initiate","cost":{"a":1},"all":[{"b":2},{"c":3}],"reasoning":"x"}"#;
+    for (cut, _) in line.match_indices('}').take(3) {
+        w.write("mind.jsonl", lines(mind()) + &line[..=cut]);
+        assert_eq!(ids(&wants(&w, "", 1)), json!(STUCK));
+    }
+}
+
+#[test]
+fn a_flag_before_the_kind_of_watch_is_honoured_or_refused() {
+    let w = story();
+    w.write("tasks.jsonl", "");
+    w.json(&TASKS.replace("stalled", "stalled --allow-empty"), 0);
+    w.json("stalled --watch a file mind.jsonl --window 1h", 2);
+}
+
+#[test]
 fn a_finding_is_journalled_once_as_it_appears_and_once_as_it_clears() {
     let w = story();
     w.sh(&format!(
@@ -371,14 +404,20 @@ fn a_retry_in_the_second_of_its_failure_is_told_from_a_brief_task() {
     let stories = [
         ("start0 failed1 start1", 1, 3),
         ("start0 failed1 start1 done1", 0, 0),
-        ("start1 done1", 0, 0),
+        ("start1 done1", 0, 3),
+        ("other0 start1 done1", 0, 0),
+        // The first beginning has been rotated away.
+        ("other0 failed1 start1", 3, 0),
         ("start0 done0 start1 done1", 0, 0),
         // The first attempt left no end, which the lines show only if they are in order.
         ("start0 start1 done1", 0, 3),
         ("start0 failed1 done1 start1", 3, 0),
     ];
     for (story, forwards, backwards) in stories {
-        let record = |word: &str| json!({"task": "a", "event": word[..word.len() - 1], "ts": times[usize::from(word.ends_with('1'))]});
+        let record = |word: &str| {
+            let (task, event) = if word == "other0" { ("b", "done") } else { ("a", &word[..word.len() - 1]) };
+            json!({"task": task, "event": event, "ts": times[usize::from(word.ends_with('1'))]})
+        };
         w.write("tasks.jsonl", lines(story.split(' ').map(record)));
         w.json(TASKS, forwards);
         w.write("tasks.jsonl", lines(story.rsplit(' ').map(record)));
@@ -394,6 +433,9 @@ fn an_end_that_every_beginning_meets_is_right_only_for_a_table() {
     w.write("tasks.jsonl", lines([record(1, "start"), record(2, "start")]));
     w.fleet(&by_status).success().stdout(contains("also matches --end").and(contains("2 matched")));
     w.json(&TASKS.replace("event=start", "event~start").replace("event=done", "'event!=done'"), 3);
+    w.write("tasks.jsonl", lines([record(1, "task_start"), record(2, "task_start"), record(1, "task_done")]));
+    let by_pattern = TASKS.replace("event=start", "event~start").replace("event=done", "'event!=task_start'");
+    assert_eq!(ids(&w.json(&by_pattern, 1)), json!(["2"]));
     w.write("tasks.jsonl", lines([record(1, "start"), record(2, "start"), record(1, "done")]));
     assert!(why(&w.json(&by_status, 3)).contains("true of every beginning"));
 }

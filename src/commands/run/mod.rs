@@ -13,7 +13,7 @@ pub use start::{Start, Started};
 use super::Context;
 use super::shared::{RunRow, describe_pause, unreachable_fuse};
 use crate::control::supervisor::Refusal;
-use crate::model::{Allowance, Blind, JobName, Report, Span, Usage, Verdict, words};
+use crate::model::{Allowance, Answer, Blind, JobName, Report, Span, Usage, Verdict, words};
 use crate::output::{self, Format};
 use crate::process::SurveyedJob;
 use crate::store::{NameLock, Stamp};
@@ -41,7 +41,14 @@ impl output::Body for Body {
 
 fn resolve(args: Args, given: &clap::ArgMatches, cx: &Context) -> Result<(Args, Start), Usage> {
     let args = match ConfiguredJob::named_by(&args, given, cx)? {
-        Some(job) => job.run,
+        // What its table names may have gone since it was written, with nobody there to hear of it.
+        Some(job) => {
+            let start = Start::of(&job.run, cx).inspect_err(|why| {
+                start::note_failure(job.name(), cx);
+                cx.journal().record("run", Answer::No, Some(job.name()), format!("it was not started: {why}"));
+            })?;
+            return Ok((job.run, start));
+        }
         None if args.output.is_some() && !args.detach => {
             return Err(Usage::new("--output is for --detach; otherwise redirect it with >"));
         }
@@ -66,7 +73,7 @@ pub fn run(args: Args, given: &clap::ArgMatches, cx: &Context) -> u8 {
         .inspect(|warning| output::complain(warning));
     let admitted = start
         .open_report()
-        .inspect_err(|_| start.note_failure(cx))
+        .inspect_err(|_| start::note_failure(&name, cx))
         .and_then(|()| exclude_others(&args, &name, cx))
         .map(|lock| start.lock = lock);
     let is_pooled = args.detach && (start.plan.pool.is_some() || cx.enclosing().is_ok_and(|job| job.is_some()));

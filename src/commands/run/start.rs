@@ -103,14 +103,6 @@ impl Start {
         Ok(())
     }
 
-    /// Notes that a configured job was tried, since a start that fails leaves no run to show it.
-    pub(super) fn note_failure(&self, cx: &Context) {
-        let (Ok(config), Ok(dir)) = (cx.config(), cx.dir_to_act_on()) else { return };
-        if config.jobs.iter().flat_map(ConfiguredJob::read).any(|job| *job.name() == self.plan.name) {
-            _ = dir.notes().set(&self.plan.name.file_name(), &FailedStart { at: clock::wall() });
-        }
-    }
-
     pub(super) fn write_report(&self, report: &Report<Body>) {
         if let Some(Err(error)) = self.report.as_ref().map(|mut file| file.write_all(&output::json("run", report))) {
             output::complain(&format!("cannot write the report: {}", words::cause(&error)));
@@ -128,7 +120,7 @@ impl Start {
     pub fn detached(&mut self, cx: &Context) -> Result<Started, Refusal> {
         let cannot_detach = |error| Blind::new("cannot detach", words::cause(&error));
         let opened = cx.dir_to_act_on()?.open_output(&self.plan.name, self.output.as_deref());
-        let (log, path) = opened.inspect_err(|_| self.note_failure(cx)).map_err(Refusal::Failed)?;
+        let (log, path) = opened.inspect_err(|_| note_failure(&self.plan.name, cx)).map_err(Refusal::Failed)?;
         self.plan.output.get_or_insert(path.display().to_string());
         // Found now, while the chain of ancestors is still whole.
         cx.enclosing()?;
@@ -185,7 +177,7 @@ impl Start {
         let supervisor = supervisor::start(self.plan.clone(), dir, cx.parent()?, self.lock.take(), &voice)
             .inspect_err(|refusal| {
                 if !matches!(refusal, Refusal::Paused(_)) {
-                    self.note_failure(cx);
+                    note_failure(&self.plan.name, cx);
                 }
             })?;
         tell(
@@ -211,6 +203,14 @@ impl Start {
         }
         interrupt.into_iter().for_each(signals::suffer);
         Ok(code)
+    }
+}
+
+/// Notes that a configured job was tried, since a start that fails leaves no run to show it.
+pub(super) fn note_failure(name: &JobName, cx: &Context) {
+    let (Ok(config), Ok(dir)) = (cx.config(), cx.dir_to_act_on()) else { return };
+    if config.jobs.iter().flat_map(ConfiguredJob::read).any(|job| job.name() == name) {
+        _ = dir.notes().set(&name.file_name(), &FailedStart { at: clock::wall() });
     }
 }
 

@@ -11,7 +11,7 @@ pub use self::watch::Watch;
 use super::Context;
 use crate::check::calendar::Calendar;
 use crate::check::finding::Outcome;
-use crate::model::{Positive, Report, Span};
+use crate::model::{Positive, Report, Span, Usage};
 
 const HELP: &str = "\
 Examples:
@@ -55,8 +55,10 @@ pub struct Checked {
 
 pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     let _notice = cx.if_slow("still reading");
-    let checks = match &args.one {
-        Some(watch) => {
+    let checks = match args.one {
+        Some(mut watch) => {
+            anyhow::ensure!(args.only.is_empty(), Usage::new("give --watch, or wants, tasks or file, but not both"));
+            watch.allow_empty(args.allow_empty);
             watch.validate()?;
             let mut gaps = Vec::new();
             let calendar = Calendar::read(cx.maybe_dir(), &mut gaps);

@@ -46,6 +46,14 @@ impl Watch {
         }
     }
 
+    pub(super) fn allow_empty(&mut self, is_allowed: bool) {
+        match self {
+            Self::Wants(wants) => wants.allow_empty |= is_allowed,
+            Self::Tasks(tasks) => tasks.allow_empty |= is_allowed,
+            Self::File(_) => {}
+        }
+    }
+
     pub(super) fn validate(&self) -> Result<(), Usage> {
         let paths: Vec<_> = match self {
             Self::Wants(wants) => wants.log.iter().chain([&wants.path]).collect(),

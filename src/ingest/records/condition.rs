@@ -146,7 +146,7 @@ impl Condition {
         self.holds_of(&Value::Missing) == Answer::Yes
     }
 
-    /// Whether it is plain that every record that meets this meets `other` too.
+    /// Whether the value that this asks for meets `other` too.
     pub fn implies(&self, other: &Self) -> bool {
         let value = self.wanted().filter(|_| matches!(self.test, Test::Is(_)) || Self::needle([self]).is_some());
         let value = value.map(|it| it.trim_matches(['^', '$'])).filter(|&it| it != "null");

@@ -155,7 +155,9 @@ fn read_json(line: &Line, reader: &Reader, fold: &mut impl Fold) -> bool {
         || text.ends_with('}')
         || text.contains('\0')
         || line.may_matter && !reader.needles.is_empty());
-    if !is_prose && (!line.unfinished || line.looks_whole() || glued.is_some()) {
+    let is_nested = |inner: &Record| text[..text.len() - inner.text.len()].trim_end().ends_with([':', '[', ',']);
+    let is_being_written = line.unfinished && !line.looks_whole() && glued.as_ref().is_none_or(is_nested);
+    if !is_prose && !is_being_written {
         glued.iter().chain([&first]).for_each(|record| fold.take(record));
     }
     false

@@ -69,8 +69,10 @@ impl Agent {
     pub fn of_log(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_str()?;
         let in_chats = path.ancestors().skip(1).take(2).any(|above| above.ends_with("chats"));
-        let name =
-            name.strip_suffix(".gz").or(name.strip_suffix(".zst")).filter(|it| it.ends_with(".jsonl")).unwrap_or(name);
+        // A rotated log has a number or a date at its end, and may be compressed.
+        let plain = name.trim_end_matches(".gz").trim_end_matches(".zst");
+        let plain = plain.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
+        let name = if plain.ends_with(".jsonl") { plain } else { name };
         match name.rsplit_once('.')?.1 {
             "jsonl" if name.starts_with("rollout-") => Some(Self::Codex),
             "jsonl" | "json" if in_chats => Some(Self::Gemini),

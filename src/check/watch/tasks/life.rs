@@ -13,6 +13,13 @@ pub enum Edge {
     End,
 }
 
+/// How a whole log's lines go in time.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Order {
+    Forward,
+    Any,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Mark {
     time: Timestamp,
@@ -75,19 +82,19 @@ impl Life {
     }
 
     /// Its latest beginning, unless that has certainly ended.
-    pub fn open_since(&self) -> Option<Timestamp> {
-        self.begins.latest.filter(|_| self.is_open() != Answer::No).map(|begin| begin.time)
+    pub fn open_since(&self, order: Order) -> Option<Timestamp> {
+        self.begins.latest.filter(|_| self.is_open(order) != Answer::No).map(|begin| begin.time)
     }
 
     /// A beginning and an end at one time are a brief task, or a failure and its retry. The order of their lines
     /// and the number of each say which.
-    pub fn is_open(&self) -> Answer {
+    pub fn is_open(&self, order: Order) -> Answer {
         let (Some(begin), Some(end)) = (self.begins.latest, self.ends.latest) else { return self.has_begun().into() };
         let is_written_last = begin.position.follows(end.position).filter(|_| !self.is_shuffled);
         match (begin.time.cmp(&end.time), is_written_last, self.begins.count > self.ends.count) {
             (Ordering::Greater, ..) | (Ordering::Equal, Some(true), true) => Answer::Yes,
             (Ordering::Equal, None, true) => Answer::Unknown,
-            (Ordering::Equal, Some(true), false) if self.begins.count > 1 => Answer::Unknown,
+            (Ordering::Equal, Some(true), false) if self.begins.count > 1 || order == Order::Forward => Answer::Unknown,
             (Ordering::Equal | Ordering::Less, ..) => Answer::No,
         }
     }

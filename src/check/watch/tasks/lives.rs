@@ -5,11 +5,11 @@ use std::cell::LazyCell;
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use super::life::{Edge, Life};
-use super::{Tasks, always_ended};
+use super::Tasks;
+use super::life::{Edge, Life, Order};
 use crate::check::calendar::Calendar;
 use crate::check::watch::sight::{self, Doubt, Doubts, Samples};
-use crate::ingest::records::{Condition, Field, Fold, Reader, Record, Survey, Tally};
+use crate::ingest::records::{Condition, Field, Fold, Position, Reader, Record, Survey, Tally};
 use crate::model::{Answer, Blind, Masking, words};
 
 /// How many tasks are held before the finished ones are forgotten.
@@ -34,6 +34,9 @@ pub struct Lives<'a> {
     pub by_id: HashMap<String, Life>,
     room: usize,
     pub has_forgotten: bool,
+    pub order: Order,
+    /// The record before, in this part.
+    previous: Option<(Timestamp, Position)>,
     pub begins: Marks,
     pub ends: Marks,
     /// Records that are both, as a finished task's row in a table is.
@@ -55,6 +58,8 @@ impl<'a> Lives<'a> {
             by_id,
             room: HELD,
             has_forgotten: false,
+            order: Order::Forward,
+            previous: None,
             begins,
             ends,
             whole: 0,
@@ -82,6 +87,7 @@ impl<'a> Lives<'a> {
         };
         let is_unfounded =
             |end: &&Condition| !self.seen.contains(&end.field) && (!tasks.allow_empty || end.holds_of_absence());
+        let is_implied = |end| tasks.begin.iter().any(|begin| begin.implies(end));
         if lacks_field(&tasks.conditions) {
             vec![survey.unmatched("--where", &tasks.conditions)]
         } else if lacks_field(&tasks.begin) || begins == 0 && !tasks.allow_empty {
@@ -115,11 +121,15 @@ impl<'a> Lives<'a> {
             let excuse =
                 if end.holds_of_absence() { "" } else { ", or pass --allow-empty if no task has ended so yet" };
             vec![Blind { fix: gap.fix.map(|fix| fix + excuse), ..gap }]
-        } else if self.whole == begins && self.any_spare_end {
-            vec![always_ended(words::list(&tasks.end))]
+        } else if begins > 0 && self.whole == begins && (self.any_spare_end || tasks.end.iter().any(is_implied)) {
+            let why = "it is true of every beginning, so each task would end as it began";
+            vec![
+                Blind::new(format_args!("--end {}", words::list(&tasks.end)), why)
+                    .fix("name the values that end a task"),
+            ]
         } else if ends == 0
             && !tasks.allow_empty
-            && self.by_id.values().any(|life| life.open_since() < Some(start))
+            && self.by_id.values().any(|life| life.open_since(self.order) < Some(start))
             && tasks.end.iter().all(is_misspelt)
         {
             vec![survey.unmatched("--end", &tasks.end)]
@@ -143,7 +153,15 @@ impl<'a> Lives<'a> {
             }
             &Ok(time) => {
                 self.any_used |= edge == Edge::Begin;
-                let (life, only) = (Life::at(edge, time, record.place.position()), self.only);
+                let position = record.place.position();
+                if self
+                    .previous
+                    .replace((time, position))
+                    .is_some_and(|it| it.0 > time && position.follows(it.1).is_some())
+                {
+                    self.order = Order::Any;
+                }
+                let (life, only) = (Life::at(edge, time, position), self.only);
                 let wanted = ids.iter().filter(|&&id| only.is_none_or(|only| only.contains(id)));
                 return wanted.for_each(|&id| self.add(id.to_owned(), life));
             }
@@ -182,13 +200,15 @@ impl Fold for Lives<'_> {
     }
 
     fn merge(&mut self, mut part: Self) {
+        self.order = self.order.max(part.order);
         if self.has_forgotten {
-            part.by_id
-                .retain(|id, life| !life.has_begun() || life.open_since().is_some() || self.by_id.contains_key(id));
+            part.by_id.retain(|id, life| {
+                !life.has_begun() || life.open_since(self.order).is_some() || self.by_id.contains_key(id)
+            });
         }
         part.by_id.into_iter().for_each(|(id, life)| self.add(id, life));
         if self.only.is_none() && self.by_id.len() > self.room {
-            self.by_id.retain(|_, life| life.open_since().is_some());
+            self.by_id.retain(|_, life| life.open_since(self.order).is_some());
             (self.room, self.has_forgotten) = (HELD.max(2 * self.by_id.len()), true);
         }
         for (own, more) in [(&mut self.begins, part.begins), (&mut self.ends, part.ends)] {

@@ -55,7 +55,7 @@ pub struct Tasks {
     pub window: Positive<Span>,
     /// Accept a log in which no task has begun yet
     #[arg(long)]
-    allow_empty: bool,
+    pub allow_empty: bool,
 }
 
 impl Tasks {
@@ -74,9 +74,6 @@ impl Tasks {
     }
 
     fn try_check(&self, calendar: &Calendar, masking: Masking) -> Result<Outcome, Vec<Blind>> {
-        if let Some(end) = self.end.iter().find(|end| self.begin.iter().any(|begin| begin.implies(end))) {
-            return Err(vec![always_ended(end)]);
-        }
         let sources: Vec<Source> = self.path.iter().chain(&self.log).flat_map(|path| Source::expand(path)).collect();
         let fields = self.all_conditions().map(|condition| &condition.field).chain([&self.time, &self.id.field]);
         let mut reader = Reader::new(&sources, sight::shape(self.pattern.as_ref(), self.items.as_ref()), fields);
@@ -92,10 +89,11 @@ impl Tasks {
         if !gaps.is_empty() {
             return Err(gaps);
         }
+        let order = first.order;
         let suspects = first
             .by_id
             .iter()
-            .filter(|(_, life)| life.open_since().is_some_and(|since| since < start))
+            .filter(|(_, life)| life.open_since(order).is_some_and(|since| since < start))
             .map(|(id, _)| id);
         let suspects: HashSet<String> =
             suspects.chain(first.begins.doubts.0.iter().flat_map(|doubt| &doubt.ids)).cloned().collect();
@@ -126,7 +124,7 @@ impl Tasks {
         let harmless = [unsure_begins.causes(), unsure_ends.causes()].concat();
         let mut outcome = Outcome { gaps, harmless, evidence, ..Outcome::default() };
         let mut open: Vec<(&String, Timestamp)> =
-            lives.iter().filter_map(|(id, life)| Some((id, life.open_since()?))).collect();
+            lives.iter().filter_map(|(id, life)| Some((id, life.open_since(order)?))).collect();
         open.sort_unstable_by_key(|&(id, since)| (since, id));
         outcome.scope =
             format!("{} begun, {} under way", words::count(first.begins.count as usize, "task"), open.len());
@@ -136,7 +134,7 @@ impl Tasks {
             match unsure_ends.0.iter().find(could_end_it) {
                 _ if since >= start => outcome.moving(id, format!("began {}, inside the window", calendar.ago(since))),
                 Some(doubt) => outcome.unsure(id, doubt.may_have_been("its end")),
-                None if lives[id].is_open() == Answer::Unknown => {
+                None if lives[id].is_open(order) == Answer::Unknown => {
                     let why = format!("it both began and ended at {since}, and the log does not show which came first");
                     let gap = Blind::new(format_args!("task {}", masking.excerpt("", id)), why);
                     outcome
@@ -158,9 +156,4 @@ impl Tasks {
         );
         Ok(outcome)
     }
-}
-
-fn always_ended(end: impl std::fmt::Display) -> Blind {
-    Blind::new(format_args!("--end {end}"), "it is true of every beginning, so each task would end as it began")
-        .fix("name the values that end a task")
 }

@@ -1,23 +1,22 @@
 //! `stalled wants`: something has been due for the whole window, and nothing has even tried.
 
 mod attempts;
+mod memory;
 mod queue;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use jiff::Timestamp;
 use regex::Regex;
-use serde::{Deserialize, Serialize};
 
 use self::attempts::Attempts;
+use self::memory::Missed;
 use self::queue::{Due, Queue};
 use super::sight;
 use crate::check::calendar::Calendar;
 use crate::check::finding::{Finding, Kind, Outcome};
 use crate::ingest::records::{Condition, Field, IdRule};
 use crate::model::{Blind, Masking, Positive, Reading, Span, words};
-use crate::store::{self, Note, StateDir};
+use crate::store::StateDir;
 use crate::sys::clock;
 
 #[derive(clap::Args, Clone)]
@@ -60,17 +59,7 @@ pub struct Wants {
     pub window: Positive<Span>,
     /// Accept an empty queue, and a log with no attempt in it yet
     #[arg(long)]
-    allow_empty: bool,
-}
-
-/// When each item that is due was first seen to be, by a hash of its id, which may hold a credential.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-struct FirstSeen {
-    due: BTreeMap<String, Timestamp>,
-}
-
-impl Note for FirstSeen {
-    const KIND: &str = "due";
+    pub allow_empty: bool,
 }
 
 impl Wants {
@@ -88,7 +77,7 @@ impl Wants {
             Err(gaps) => return Outcome::blind(gaps),
         };
         if self.since.is_none() {
-            self.recall(&mut queue, calendar, dir);
+            memory::recall(self, &mut queue, calendar, dir);
         }
         let attempts = match Attempts::read(self, &queue, calendar) {
             Ok(attempts) => attempts,
@@ -105,7 +94,7 @@ impl Wants {
             ..Outcome::default()
         };
         for (id, due) in &queue.items {
-            self.judge(id, due, &attempts, calendar, &mut outcome);
+            self.judge(id, due, queue.missed.get(id), &attempts, calendar, &mut outcome);
         }
         let nameless = words::count(attempts.nameless as usize, "attempt");
         outcome.notes.extend(
@@ -115,7 +104,15 @@ impl Wants {
         outcome
     }
 
-    fn judge(&self, id: &str, due: &Due, attempts: &Attempts, calendar: &Calendar, outcome: &mut Outcome) {
+    fn judge(
+        &self,
+        id: &str,
+        due: &Due,
+        missed: Option<&Missed>,
+        attempts: &Attempts,
+        calendar: &Calendar,
+        outcome: &mut Outcome,
+    ) {
         let (start, last) = (attempts.start, attempts.latest(id));
         let tried =
             last.map_or("no attempt in the log".to_owned(), |last| format!("last attempt {}", calendar.ago(last)));
@@ -123,6 +120,13 @@ impl Wants {
             Due::No => return outcome.moving(id, "not due".to_owned()),
             _ if last.is_some_and(|last| last >= start) => return outcome.moving(id, tried),
             Due::Unknown(cause) => return outcome.unsure(id, cause.clone()),
+            Due::Since(since)
+                if *since > start && missed.is_some_and(|it| it.since <= start && last < Some(it.until)) =>
+            {
+                let why = "it left a piped queue untried and came back, or else two piped queues are being confused";
+                return outcome
+                    .unsure(id, Blind::new("how long it is due", why).fix("give --since, or the queue as a file"));
+            }
             Due::Since(since) if *since > start => {
                 return outcome.moving(
                     id,
@@ -144,41 +148,5 @@ impl Wants {
         let since = since.max(last.unwrap_or(since));
         let (since, for_seconds) = (Some(clock::whole_seconds(since)), Some(calendar.counted_since(since)));
         outcome.found(Finding { kind: Kind::Unattempted, id: id.to_owned(), since, for_seconds, detail });
-    }
-
-    /// Dates each due item from when it was first seen due, and forgets those that no longer are.
-    fn recall(&self, queue: &mut Queue, calendar: &Calendar, dir: &Reading<StateDir>) {
-        let key = store::key_for(&self.identity());
-        let before = dir.clone().and_then(|dir| dir.notes::<FirstSeen>().get(&key)).map(Option::unwrap_or_default);
-        let remembered = |id: &str| before.as_ref().ok()?.due.get(&store::key_for(id)).copied();
-
-        let mut now = FirstSeen::default();
-        // What could not be read this time may well still be due.
-        let items: BTreeMap<String, &Due> = queue.items.iter().map(|(id, due)| (store::key_for(id), due)).collect();
-        let may_be_due = |id: &String| items.get(id).map_or(!queue.unread.0.is_empty(), |due| !matches!(due, Due::No));
-        now.due.extend(before.iter().flat_map(|before| before.due.clone()).filter(|(id, _)| may_be_due(id)));
-        for (id, _) in items.iter().filter(|(_, due)| matches!(due, Due::Since(_))) {
-            now.due.entry(id.clone()).or_insert(calendar.now);
-        }
-        let saved = match &before {
-            Ok(before) if *before == now => Ok(()),
-            Ok(_) => dir.clone().and_then(|dir| dir.notes().set(&key, &now)),
-            Err(blind) => Err(blind.clone()),
-        };
-        for (id, due) in queue.items.iter_mut().filter(|(_, due)| matches!(due, Due::Since(_))) {
-            *due = match (remembered(id), &saved) {
-                (Some(since), _) if calendar.is_future(since) => Due::Unknown(Blind::new(
-                    "when it was first seen due",
-                    format!("{since} is in the future; has the clock gone back?"),
-                )),
-                (Some(since), _) => Due::Since(since),
-                (None, Ok(())) => Due::Since(calendar.now),
-                (None, Err(cause)) => Due::Unknown(Blind {
-                    why: format!("{}, so how long it is due cannot be remembered", cause.why),
-                    fix: cause.fix.clone().or(Some("give --since, or a --dir that can be written".to_owned())),
-                    ..cause.clone()
-                }),
-            };
-        }
     }
 }

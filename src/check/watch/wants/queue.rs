@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::Wants;
+use super::memory::Missed;
 use crate::check::calendar::Calendar;
 use crate::check::watch::sight::{self, Doubt, Doubts};
 use crate::ingest::Source;
@@ -23,6 +24,7 @@ pub(super) struct Queue<'a> {
     calendar: &'a Calendar,
     pub(super) masking: Masking,
     pub(super) items: BTreeMap<String, Due>,
+    pub(super) missed: BTreeMap<String, Missed>,
     /// Records that may be due items, but are damaged or have no id.
     pub(super) unread: Doubts,
     /// What the queue holds, for each `--due` that asks for a value that no item has.
@@ -34,8 +36,8 @@ pub(super) struct Queue<'a> {
 
 impl<'a> Queue<'a> {
     fn new(wants: &'a Wants, calendar: &'a Calendar, masking: Masking) -> Self {
-        let (items, unread, notes, seen) = Default::default();
-        Self { wants, calendar, masking, items, unread, notes, unmet: wants.due.iter().collect(), seen }
+        let (items, missed, unread, notes, seen) = Default::default();
+        Self { wants, calendar, masking, items, missed, unread, notes, unmet: wants.due.iter().collect(), seen }
     }
 
     pub(super) fn read(wants: &'a Wants, calendar: &'a Calendar, masking: Masking) -> Result<Self, Vec<Blind>> {
