@@ -289,7 +289,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand run" -l beat -d 'Expect `fle
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l on-silence -d 'What to do when a heartbeat is overdue' -r -f -a "report\t'Leave it to `fleet stalled`'
 stop\t'Stop the job, and exit 124'
 recycle\t'Replace its processes with fresh ones'"
-complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-starts -d 'The most restarts in any stretch of time this long; or `unlimited`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand run" -l max-starts -d 'The most restarts in any stretch of time this long; or `unlimited` [default: 4/1h, or a recycled job\'s own]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l cooldown -d 'The least time between restarts; for `run`, also since the name\'s last run ended [default: 5m for ensure, else none]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l pool -d 'Take a slot in this pool first. Every job inside it then does too' -r
 complete -c fleet -n "__fish_fleet_using_subcommand run" -l wait -d 'How long to wait for a slot; or `none`, `unlimited` [default: as its parent, else unlimited]' -r
@@ -394,7 +394,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l beat -d 'Expect `
 complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l on-silence -d 'What to do when a heartbeat is overdue' -r -f -a "report\t'Leave it to `fleet stalled`'
 stop\t'Stop the job, and exit 124'
 recycle\t'Replace its processes with fresh ones'"
-complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l max-starts -d 'The most restarts in any stretch of time this long; or `unlimited`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l max-starts -d 'The most restarts in any stretch of time this long; or `unlimited` [default: 4/1h, or a recycled job\'s own]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l cooldown -d 'The least time between restarts; for `run`, also since the name\'s last run ended [default: 5m for ensure, else none]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l pool -d 'Take a slot in this pool first. Every job inside it then does too' -r
 complete -c fleet -n "__fish_fleet_using_subcommand ensure" -l wait -d 'How long to wait for a slot; or `none`, `unlimited` [default: as its parent, else unlimited]' -r
@@ -438,7 +438,7 @@ complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l cwd -d 'Only tho
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l grace -d 'How long after TERM to send KILL; `none` sends KILL at once [default: 10s, or a job\'s own if longer]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l if-over -d 'Act only on the units whose memory is proven to be over this' -r
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l for -d 'With --if-over: only once seen over for this long, across invocations' -r
-complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l max-starts -d 'The most restarts in any stretch of time this long; or `unlimited`' -r
+complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l max-starts -d 'The most restarts in any stretch of time this long; or `unlimited` [default: 4/1h, or a recycled job\'s own]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l cooldown -d 'The least time between restarts; for `run`, also since the name\'s last run ended [default: 5m for ensure, else none]' -r
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -l json -d 'Print one JSON object; short for --format json'
 complete -c fleet -n "__fish_fleet_using_subcommand recycle" -s q -l quiet -d 'Print only problems and starts, as cron wants'

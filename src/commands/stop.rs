@@ -52,7 +52,7 @@ pub fn run(Args { aim }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         let fix = "find it with `fleet ps --pids`, and end it with taskkill";
         return Ok(Report::bare(Verdict::Refused, "nothing was stopped").because(cause.fix(fix)));
     }
-    let (grace, dry_run) = (aim.grace(), aim.dry_run);
+    let dry_run = aim.dry_run;
     let mut aim = aim.aim("stop", Purpose::Action, cx)?;
     if let Some(summary) = aim.unneeded {
         return Ok(Report::bare(Verdict::Unneeded, summary).notes(aim.notes));
@@ -77,8 +77,8 @@ pub fn run(Args { aim }: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     control::stand_clear(cx.enclosing().ok().flatten());
     let journal = cx.journal();
     hold(&mut aim, journal.author(), cx);
-    let _notice = cx.if_slow(awaiting_the_end(&aim.units, grace));
-    let outcomes = stop::stop(aim.units, grace, cx.dir().ok(), &journal);
+    let _notice = cx.if_slow(awaiting_the_end(&aim));
+    let outcomes = stop::stop(aim.units, &aim.graces, cx.dir().ok(), &journal);
     let mut report = report(outcomes, aim.protected, aim.gaps, cx).notes(aim.notes);
     if !aim.namesakes.is_empty() {
         report.summary +=

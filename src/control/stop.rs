@@ -1,13 +1,16 @@
 //! Stopping units on request, and waiting for proof that they are gone.
 
+use std::collections::HashMap;
+
 use super::agents;
 use super::terminate::{Status, Termination};
 use super::{lost, send};
-use crate::model::{Allowance, Blind, JobId, Moment, Quantity, Span};
+use crate::model::{Allowance, Blind, JobId, JobName, Moment, Pid, ProcessId, Quantity, Span};
 use crate::process::{Census, Ownership, Unit};
 use crate::store::{Driver, Ending, Event, Job, Journal, StateDir, StopRequest};
 use crate::sys::cgroup::Cgroup;
 use crate::sys::clock;
+use crate::sys::role::Role;
 use crate::sys::signals::{self, Signal};
 use crate::sys::table::{ProcessTable, Stat};
 
@@ -18,16 +21,37 @@ const RECORDING: Span = Span::secs(2);
 /// How long past the grace period a job in another namespace is waited for.
 const REMOTE: Span = Span::secs(13);
 
-/// How long units have between TERM and KILL, if the caller said.
-#[derive(Clone, Copy)]
-pub struct Grace(pub Option<Allowance<Span>>);
+/// How long each unit has between TERM and KILL.
+#[derive(Default)]
+pub struct Graces(HashMap<ProcessId, Allowance<Span>>);
 
-impl Grace {
+impl Graces {
     const USUAL: Span = Span::secs(10);
 
-    pub fn of(self, unit: &Unit) -> Allowance<Span> {
-        let own = || Some(unit.job.as_ref()?.record.as_ref().ok()?.conduct?.grace);
-        self.0.or_else(|| own().filter(|own| !own.is_spent_by(Self::USUAL))).unwrap_or(Allowance::of(Self::USUAL))
+    /// What was `asked` for, or else the longest of the usual and those of the jobs that a unit is, holds or is in.
+    pub fn new(
+        units: &[Unit],
+        asked: Option<Allowance<Span>>,
+        within: &HashMap<Pid, JobName>,
+        dir: Option<&StateDir>,
+    ) -> Self {
+        let longest = |unit: &Unit| {
+            let around = within.get(&unit.anchor.pid).filter(|_| unit.job.is_none());
+            let supervisors = unit.census.members.iter().filter(|it| it.stat.role == Some(Role::Supervisor));
+            let inner: Vec<ProcessId> = supervisors.map(|it| it.stat.id).collect();
+            let is_involved = |id: &JobId| around == Some(&id.name) || inner.contains(&id.supervisor);
+            let others = dir.filter(|_| around.is_some() || !inner.is_empty()).map(|dir| dir.jobs_with_id(is_involved));
+            let jobs = others.iter().flatten().flatten().chain(&unit.job);
+            let mut graces = jobs.filter_map(|job| Some(job.record.as_ref().ok()?.conduct?.grace));
+            graces
+                .try_fold(Self::USUAL, |longest, it| Some(longest.max(it.most()?)))
+                .map_or(Allowance::Unlimited, Allowance::of)
+        };
+        Self(units.iter().map(|unit| (unit.anchor, asked.unwrap_or_else(|| longest(unit)))).collect())
+    }
+
+    pub fn of(&self, unit: &Unit) -> Allowance<Span> {
+        self.0.get(&unit.anchor).copied().unwrap_or(Allowance::of(Self::USUAL))
     }
 }
 
@@ -101,13 +125,13 @@ struct Task {
 }
 
 /// Stops all the units at once.
-pub fn stop(units: Vec<Unit>, grace: Grace, dir: Option<&StateDir>, journal: &Journal) -> Vec<Outcome> {
+pub fn stop(units: Vec<Unit>, graces: &Graces, dir: Option<&StateDir>, journal: &Journal) -> Vec<Outcome> {
     let began = clock::now();
     let trees = units.iter().filter(|unit| unit.job.is_none());
     let is_noted = |tree: &&Unit| dir.is_some_and(|dir| agents::take_precaution(dir, tree));
     let noted: Vec<_> = trees.filter(is_noted).map(|tree| tree.anchor).collect();
     let start = |mut unit: Unit| {
-        let (in_reach, grace) = (unit.ownership.is_in_reach(), grace.of(&unit));
+        let (in_reach, grace) = (unit.ownership.is_in_reach(), graces.of(&unit));
         let driver = if in_reach { Driver::Caller } else { Driver::Supervisor };
         let request = StopRequest { at: began, by: journal.author().to_owned(), grace, driver };
         let unheard = unit.job.as_mut().and_then(|job| announce(job, &request));
@@ -121,7 +145,7 @@ pub fn stop(units: Vec<Unit>, grace: Grace, dir: Option<&StateDir>, journal: &Jo
     loop {
         let waited = clock::now() - began;
         for task in tasks.iter_mut().filter(|task| !task.done) {
-            task.done = task.step(grace.of(&task.unit).is_spent_by(waited - REMOTE) && waited > REMOTE);
+            task.done = task.step(graces.of(&task.unit).is_spent_by(waited - REMOTE) && waited > REMOTE);
         }
         let gap = |task: &Task| task.termination.as_ref().map_or(clock::poll_gap(waited), Termination::gap);
         let Some(gap) = tasks.iter().filter(|task| !task.done).map(gap).min() else { break };

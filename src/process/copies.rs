@@ -2,17 +2,19 @@
 
 use super::matcher::hidden;
 use super::scan::Scan;
-use super::{Invocation, Kind, Program, Selector};
+use super::{Invocation, Kind, Program, Selector, SurveyedJob};
 use crate::model::{Blind, Gaps, Pid, Reading, Uid};
+use crate::store::Job;
 use crate::sys::machine;
 use crate::sys::table::ProcessTable;
 
-#[derive(Clone)]
 pub struct Copies {
     forms: Vec<Form>,
     user: Option<Uid>,
     /// The fingerprint that a job must have to be a copy. If absent, its name is enough.
     pub fingerprint: Option<u64>,
+    /// Other jobs that are meant to run the same program, and whose processes are no copies.
+    pub twins: Vec<Job>,
 }
 
 /// One way in which a copy may show in the process table.
@@ -79,26 +81,36 @@ impl Form {
 impl Copies {
     /// Any process that `name` selects.
     pub fn named(name: String, user: Option<Uid>) -> Self {
-        Self { forms: vec![Form::named(name, user)], user, fingerprint: None }
+        Self { forms: vec![Form::named(name, user)], user, fingerprint: None, twins: Vec::new() }
     }
 
     /// The program that `command` would run or become, with the same arguments. An interpreter's
     /// spelling and options make no difference.
     pub fn of(command: Invocation, user: Option<Uid>) -> Self {
-        Self { forms: command.stages().map(|stage| Form::of(stage, user)).collect(), user, fingerprint: None }
+        Self {
+            forms: command.stages().map(|stage| Form::of(stage, user)).collect(),
+            user,
+            fingerprint: None,
+            twins: Vec::new(),
+        }
     }
 
     /// Their pids, and why there may be others.
     pub fn find(&self) -> (Vec<Pid>, Vec<Blind>) {
         let mut gaps = Vec::new();
         let pids = self.search(&mut gaps);
-        (gaps.keep(pids).unwrap_or_default(), gaps)
+        let mut pids = gaps.keep(pids).unwrap_or_default();
+        for twin in &self.twins {
+            let census = SurveyedJob::new(twin.clone()).census;
+            pids.retain(|&pid| census.pids().all(|member| member != pid));
+        }
+        (pids, gaps)
     }
 
     fn search(&self, gaps: &mut Vec<Blind>) -> Reading<Vec<Pid>> {
-        let (table, wanted) = (ProcessTable::get()?, self.clone());
+        let (table, forms) = (ProcessTable::get()?, self.forms.clone());
         let scan = Scan::all(table, move |pid, program: &Program| {
-            wanted.forms.iter().filter_map(|form| form.judge(table, pid, program)).max_by_key(Result::is_ok)
+            forms.iter().filter_map(|form| form.judge(table, pid, program)).max_by_key(Result::is_ok)
         })?;
         gaps.extend(scan.gaps);
         if self.user != Some(machine::own_uid()) {

@@ -24,8 +24,11 @@ pub(super) fn waiter(child: &Stat) -> Reading<Option<Process>> {
     // Any other script may wait for the caller and for this child at once.
     let awaits_the_caller = (parent.program.is_shell() || parent.program.kind == Kind::Binary)
         && table.lineage()?.iter().any(|ancestor| ancestor.id == parent.stat.id);
-    if has_adopted_it || awaits_the_caller || parent.stat.role.is_some() {
+    if has_adopted_it || parent.stat.role.is_some() {
         return Ok(None);
+    } else if awaits_the_caller {
+        let polls_afterwards = parent.program.kind == Kind::Script && may_poll(&parent, child)?;
+        return Ok(polls_afterwards.then_some(parent));
     }
     // A shell waits for the command that it started last, and the others are in its background.
     let is_latest = || -> Reading<bool> {

@@ -257,3 +257,15 @@ fn what_was_started_is_reported_beside_another_sections_mistake() {
         w.fleet("ensure").code(2).stderr(contains("max_cost").and(contains("STARTED: good")));
     });
 }
+
+#[test]
+fn two_tables_with_one_command_are_two_jobs() {
+    everywhere(|w| {
+        let job =
+            |port| format!("[job.site{port}]\ncommand = ['sleep', '200']\nenv = ['PORT={port}']\nkeep-alive = true\n");
+        w.write(".config/fleet/fleet.toml", job(1) + &job(2));
+        assert_eq!(column(&w.json("ensure", 0)["jobs"], "verdict"), json!(["started", "started"]));
+        w.json("stop site2", 0);
+        w.json("status", 1);
+    });
+}

@@ -225,7 +225,10 @@ fn one_whose_parent_waits_for_it_is_refused_and_one_in_the_background_is_not() {
         let script = "import subprocess as s; it = s.Popen(['sleep', '312'], stdout=s.DEVNULL, stderr=s.DEVNULL)\n\
             exit(s.run(['fleet', 'recycle', '--pid', str(it.pid)]).returncode)";
         w.write("both.py", script);
-        w.sh("python3 both.py").code(1).stdout(contains("recycle the parent"));
+        w.write("both.sh", "sleep 313 >/dev/null 2>&1 &\nfleet recycle --pid $! || exit\nkill -0 $!");
+        for script in ["python3 both.py", "bash both.sh"] {
+            w.sh(script).code(1).stdout(contains("recycle the parent"));
+        }
     });
 }
 
@@ -364,5 +367,15 @@ fn a_lost_jobs_replacement_is_treated_as_it_was() {
         until("it is over again", || w.journal().matches("OVER").count() == 2);
         w.await_file(w.job_dir("night").join("beat.json").to_str().unwrap());
         w.json("ps --job night", 0);
+    });
+}
+
+#[test]
+fn a_job_is_recycled_under_its_own_fuse() {
+    isolated(|w| {
+        w.job("night --max-starts 1/1h", "sleep 200");
+        w.json("recycle night", 0);
+        w.fleet("recycle night").code(1).stdout(contains("fuse"));
+        w.json("recycle night --max-starts 2/1h", 0);
     });
 }

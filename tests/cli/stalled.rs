@@ -54,6 +54,26 @@ fn what_others_write_to_a_jobs_log_is_not_its_heartbeat() {
 }
 
 #[test]
+fn a_nested_jobs_output_is_a_heartbeat_of_the_job_around_it() {
+    isolated(|w| {
+        let inner = "fleet run --name inner --beat 1h --beat-on-output -- sh -c 'while echo; do sleep 0.05; done'";
+        w.job("outer --beat 1h --beat-on-output", inner);
+        w.await_file(w.job_dir("outer").join("beat.json").to_str().unwrap());
+    });
+}
+
+#[test]
+fn output_that_is_passed_on_arrives_whole_or_the_run_fails() {
+    isolated(|w| {
+        let run = "fleet run --beat 1h --beat-on-output --";
+        w.sh(&format!("{run} echo words >/dev/full")).code(125).stderr(contains("output was LOST"));
+        let unblock = "python3 -c 'import os; os.set_blocking(1, False)'";
+        w.sh(&format!("{{ {unblock}; {run} head -c 1000000 /dev/zero; }} | {{ sleep 0.3; wc -c; }}"))
+            .stdout("1000000\n");
+    });
+}
+
+#[test]
 fn paused_time_is_not_silence_even_for_a_nested_job() {
     everywhere(|w| {
         w.job(

@@ -332,13 +332,45 @@ fn an_orphan_that_another_subreaper_adopts_is_found_and_a_daemon_beside_it_is_no
 #[test]
 fn a_job_is_given_its_own_grace_if_that_is_longer_and_none_is_named() {
     isolated(|w| {
-        for (name, own, flags, given) in [("a", "1m", "", 60), ("b", "1s", "", 10), ("c", "1m", "--grace 30s", 30)] {
-            w.job(&format!("{name} --grace {own}"), &format!("exec python3 worker.py {name} 0 stubborn"));
+        let nested = "fleet run --name inner --grace 2m";
+        let cases = [
+            ("a", "1m", "", "", 60),
+            ("b", "1s", "", "", 10),
+            ("c", "1m", "", "--grace 30s", 30),
+            ("d", "1s", nested, "", 120),
+        ];
+        for (name, own, inside, flags, given) in cases {
+            w.job(&format!("{name} --grace {own}"), &format!("exec {inside} python3 worker.py {name} 0 stubborn"));
             let (worker, events) = (w.worker(name), w.job_dir(name).join("events.jsonl"));
             let mut stop = w.spawn(&format!("fleet stop {name} {flags}"));
             until("the job is told its grace", || w.read(&events).contains(&format!("\"grace\":{given}")));
             signal(worker, "KILL");
             assert!(stop.wait().unwrap().success());
         }
+    });
+}
+
+#[test]
+fn a_limit_that_passes_during_a_stop_brings_the_kill_forward_and_sends_no_second_term() {
+    everywhere(|w| {
+        let script = "import os, signal, time\n\
+            def leave(*_): print('TERM', file=open('terms', 'a'), flush=True); [os.fork() or time.sleep(200) for _ in 'ab']\n\
+            signal.signal(signal.SIGTERM, leave); print(file=open('up', 'w'), flush=True); time.sleep(200)";
+        w.write("slow.py", script);
+        w.job("night --max-procs 2 --grace 1s", "exec python3 slow.py");
+        w.await_file("up");
+        w.json("stop night --grace 1h", 0);
+        assert_eq!(w.read("terms"), "TERM\n");
+    });
+}
+
+#[test]
+fn a_reader_that_has_stalled_does_not_keep_a_stopped_job_listed() {
+    isolated(|w| {
+        w.background("sh -c 'fleet run --name night --beat 1h --beat-on-output -- yes | sleep 200'");
+        w.eventually("ps --job night", 0);
+        w.await_file(w.job_dir("night").join("beat.json").to_str().unwrap());
+        w.json("stop night", 0);
+        until("it is off the list", || w.json("budget night", 0)["runs"][0]["state"] == "ended");
     });
 }

@@ -30,13 +30,13 @@ pub fn keep_alive(
     dry_run: bool,
     cx: &Context,
 ) -> Reading<Report<Kept>> {
-    let (name, copies) = (start.plan.name.clone(), keep.copies(run));
+    let name = start.plan.name.clone();
     let rating = run.fuse.rating(COOLDOWN.parse().unwrap_or(Allowance::None));
-    let mut liveness = liveness::of(&name, &copies, cx.maybe_dir());
+    let mut liveness = liveness::of(&name, &keep.copies(run, cx), cx.maybe_dir());
     if matches!(liveness, Liveness::Dead) && !dry_run {
         // Whoever had the lock before may have just started it.
         start.lock = Some(cx.dir_to_act_on()?.lock_name(&name, run::LOCK)?);
-        liveness = liveness::of(&name, &copies, cx.maybe_dir());
+        liveness = liveness::of(&name, &keep.copies(run, cx), cx.maybe_dir());
     }
     let report = match liveness {
         Liveness::Unknown(gaps) => {

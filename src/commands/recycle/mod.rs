@@ -57,7 +57,7 @@ pub fn run(Args { aim, fuse }: Args, cx: &Context) -> anyhow::Result<Report<Body
         let fix = "find it with `fleet ps --pids`, and end it with taskkill";
         return Ok(Report::bare(Verdict::Refused, "nothing was recycled").because(cause.fix(fix)));
     }
-    let (grace, dry_run, rating) = (aim.grace(), aim.dry_run, fuse.rating(Allowance::None));
+    let (dry_run, rating) = (aim.dry_run, fuse.rating(Allowance::None));
     let mut aim = aim.aim("recycle", Purpose::Replacement, cx)?;
     if let Some(summary) = aim.unneeded {
         return Ok(Report::bare(Verdict::Unneeded, summary).notes(aim.notes));
@@ -69,8 +69,8 @@ pub fn run(Args { aim, fuse }: Args, cx: &Context) -> anyhow::Result<Report<Body
         Err(cause) => return Ok(Report::new(Verdict::Failed, "nothing was stopped", body).because(cause)),
     };
 
-    let _notice = cx.if_slow(awaiting_the_end(&aim.units, grace));
-    let mut terms = Terms::new(dir, grace, rating, dry_run);
+    let _notice = cx.if_slow(awaiting_the_end(&aim));
+    let mut terms = Terms::new(dir, std::mem::take(&mut aim.graces), fuse, dry_run);
     let not_running = aim
         .ended
         .iter()

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use crate::check::fuse;
 use crate::commands::Context;
 use crate::commands::run::{self, Start, Started};
-use crate::commands::shared::{Aim, describe_pause};
+use crate::commands::shared::{Aim, FuseArgs, describe_pause};
 use crate::control::recycle::{self, Outcome};
-use crate::control::stop::Grace;
+use crate::control::stop::Graces;
 use crate::control::supervisor::{Refusal, Replica};
 use crate::control::{lost, stop};
-use crate::model::{Answer, Blind, JobName, OnPause, Pid, Rating, Reading, Span, words};
+use crate::model::{Answer, Blind, JobName, OnPause, Pid, Reading, Span, words};
 use crate::process::{Accountant, Blueprint, Unit, describe};
 use crate::store::{Ending, Job, Phase, StateDir};
 use crate::sys::clock;
@@ -30,16 +30,16 @@ pub enum Fate {
 
 pub struct Terms<'a> {
     dir: &'a StateDir,
-    grace: Grace,
-    rating: Rating,
+    graces: Graces,
+    fuse: FuseArgs,
     dry_run: bool,
     is_interrupted: bool,
     pub notes: Vec<String>,
 }
 
 impl<'a> Terms<'a> {
-    pub fn new(dir: &'a StateDir, grace: Grace, rating: Rating, dry_run: bool) -> Self {
-        Self { dir, grace, rating, dry_run, is_interrupted: false, notes: Vec::new() }
+    pub fn new(dir: &'a StateDir, graces: Graces, fuse: FuseArgs, dry_run: bool) -> Self {
+        Self { dir, graces, fuse, dry_run, is_interrupted: false, notes: Vec::new() }
     }
 
     pub fn recycle(&mut self, unit: Unit, aim: &Aim, cx: &Context) -> Reading<Fate> {
@@ -52,7 +52,7 @@ impl<'a> Terms<'a> {
         {
             return Ok(Fate::Paused(describe_pause(&pause)));
         }
-        if let Some(barred) = fuse::ask(self.dir, &name, self.rating)? {
+        if let Some(barred) = fuse::ask(self.dir, &name, self.fuse.rating_for(unit.job.as_ref()))? {
             return Ok(Fate::Refused(barred.explain(&name)));
         }
         match &unit.job {
@@ -76,14 +76,22 @@ impl<'a> Terms<'a> {
     /// The supervisor has the command as it was given, and makes the remaining checks itself.
     fn recycle_job(&self, job: Job, unit: &Unit, cx: &Context) -> Reading<Fate> {
         let id = job.id.clone();
-        Ok(match recycle::ask(job, cx.journal().author(), self.grace.of(unit), self.rating, self.dry_run)? {
-            Outcome::Done(_) if self.dry_run => Fate::Replaceable,
-            Outcome::PutOff => put_off(&id.name),
-            Outcome::Done(pid) => Started::outlasts_a_moment(self.dir, &id.name, id.supervisor.pid)
-                .map_or_else(|cause| Fate::Failed("is NOT running", cause), |()| Fate::Replaced(pid)),
-            Outcome::Refused(cause) if self.dir.has_job(&id) => Fate::Refused(cause),
-            Outcome::Refused(cause) | Outcome::Down(cause) => Fate::Failed("is NOT running", cause),
-        })
+        Ok(
+            match recycle::ask(
+                job,
+                cx.journal().author(),
+                self.graces.of(unit),
+                self.fuse.rating_for(unit.job.as_ref()),
+                self.dry_run,
+            )? {
+                Outcome::Done(_) if self.dry_run => Fate::Replaceable,
+                Outcome::PutOff => put_off(&id.name),
+                Outcome::Done(pid) => Started::outlasts_a_moment(self.dir, &id.name, id.supervisor.pid)
+                    .map_or_else(|cause| Fate::Failed("is NOT running", cause), |()| Fate::Replaced(pid)),
+                Outcome::Refused(cause) if self.dir.has_job(&id) => Fate::Refused(cause),
+                Outcome::Refused(cause) | Outcome::Down(cause) => Fate::Failed("is NOT running", cause),
+            },
+        )
     }
 
     fn recycle_tree(&mut self, unit: Unit, name: JobName, cx: &Context) -> Reading<Fate> {
@@ -111,7 +119,7 @@ impl<'a> Terms<'a> {
                 Blind::new(&name, "it has ended, or been recycled, meanwhile").fix("run this again"),
             ));
         }
-        if let Some(barred) = fuse::charge(self.dir, &name, self.rating, &lock)? {
+        if let Some(barred) = fuse::charge(self.dir, &name, self.fuse.rating_for(unit.job.as_ref()), &lock)? {
             return Ok(Fate::Refused(barred.explain(&name)));
         }
 
@@ -127,7 +135,7 @@ impl<'a> Terms<'a> {
         let (journal, was_job) = (cx.journal(), unit.job.clone());
         let intent = format!("stopping pid {} to start it again", words::list(unit.root()));
         journal.record("recycle", Answer::Yes, Some(&start.plan.name), intent);
-        for outcome in stop::stop(vec![unit], self.grace, Some(self.dir), &journal) {
+        for outcome in stop::stop(vec![unit], &self.graces, Some(self.dir), &journal) {
             if let Some(cause) = outcome.obstacles.into_iter().chain(outcome.gaps).next() {
                 return Ok(Fate::Failed("was stopped only in part, and NOT started again", cause));
             }

@@ -7,7 +7,7 @@ use crate::commands::Context;
 use crate::commands::shared::user;
 use crate::model::{Allowance, JobName, Positive, Span, Uid, Usage};
 use crate::process::{Copies, Invocation};
-use crate::store::Section;
+use crate::store::{Job, Section};
 
 #[derive(clap::Args)]
 pub struct KeepArgs {
@@ -26,7 +26,7 @@ pub struct KeepArgs {
 }
 
 impl KeepArgs {
-    pub fn copies(&self, run: &Args) -> Copies {
+    pub fn copies(&self, run: &Args, cx: &Context) -> Copies {
         let command = Invocation::new(&run.command, run.cwd.as_deref());
         // Different commands may get the same name by default.
         let fingerprint = run.name.is_none().then(|| command.fingerprint());
@@ -34,9 +34,19 @@ impl KeepArgs {
             Some(program) => Copies::named(program.clone(), self.user),
             None => Copies::of(command, self.user),
         };
-        copies.fingerprint = fingerprint;
+        (copies.fingerprint, copies.twins) = (fingerprint, twins(run, cx).unwrap_or_default());
         copies
     }
+}
+
+/// The running jobs that have another table in the config, and the same program.
+fn twins(run: &Args, cx: &Context) -> Option<Vec<Job>> {
+    let (own, tables) = (run.name.as_ref()?, &cx.config().ok()?.jobs);
+    let is_configured = |name: &JobName| tables.iter().any(|table| table.name == name.as_str());
+    let program = is_configured(own).then(|| run.plan())?.ok()?.program;
+    let mut jobs = cx.dir().ok()?.jobs_where(|name| name != own && is_configured(name)).ok()?;
+    jobs.retain(|job| job.record.as_ref().is_ok_and(|record| record.program == program));
+    Some(jobs)
 }
 
 #[derive(clap::Args)]

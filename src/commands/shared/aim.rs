@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{EmptyArgs, SelectorArgs, cell};
 use crate::check::memory::Question;
 use crate::commands::Context;
-use crate::control::stop::Grace;
+use crate::control::stop::Graces;
 use crate::model::{Allowance, Answer, Blind, Bytes, JobName, Pid, Positive, ProcessId, Quantity, Span, Usage, words};
 use crate::output::{Column, Table};
 use crate::process::{self, Hit, Process, Purpose, Reason, Selection, Selector, Unit, describe};
@@ -40,6 +40,7 @@ pub struct AimArgs {
 #[derive(Default)]
 pub struct Aim {
     pub units: Vec<Unit>,
+    pub graces: Graces,
     /// Selected processes that fleet will not signal.
     pub protected: Vec<Blind>,
     pub gaps: Vec<Blind>,
@@ -57,10 +58,6 @@ pub struct Aim {
 }
 
 impl AimArgs {
-    pub fn grace(&self) -> Grace {
-        Grace(self.grace)
-    }
-
     /// The one name that the action is about, if it is about one.
     pub fn subject(&self) -> Option<JobName> {
         match (&self.selector.names[..], &self.selector.jobs[..]) {
@@ -106,6 +103,7 @@ impl AimArgs {
             aim.ended.clear();
         }
         aim.notes.extend(super::method_notes(aim.units.iter().map(|unit| (&unit.name, unit.census.method))));
+        aim.graces = Graces::new(&aim.units, self.grace, &aim.within, cx.dir().ok());
         Ok(aim)
     }
 }
@@ -238,8 +236,8 @@ impl ProcessRow {
     }
 }
 
-pub fn awaiting_the_end(units: &[Unit], grace: Grace) -> String {
-    let longest = units.iter().try_fold(Span::ZERO, |longest, unit| Some(longest.max(grace.of(unit).most()?)));
+pub fn awaiting_the_end(Aim { units, graces, .. }: &Aim) -> String {
+    let longest = units.iter().try_fold(Span::ZERO, |longest, unit| Some(longest.max(graces.of(unit).most()?)));
     let then = longest.map(|grace| format!("; what is left after {grace} is killed")).unwrap_or_default();
     format!("waiting for it to end{then}")
 }

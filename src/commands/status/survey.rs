@@ -168,7 +168,7 @@ impl<'a> Survey<'a> {
 
     fn keep_alive(&mut self, job: &ConfiguredJob) -> Reading<()> {
         let name = job.name();
-        match liveness::of(name, &job.keep.copies(&job.run), self.cx.maybe_dir()) {
+        match liveness::of(name, &job.keep.copies(&job.run, self.cx), self.cx.maybe_dir()) {
             Liveness::Alive { .. } => {
                 if let Some(Unready { at }) =
                     self.dir.notes().get(&name.file_name())?.filter(|_| job.keep.ready.is_some())

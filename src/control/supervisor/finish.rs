@@ -1,12 +1,15 @@
 //! Recording how a job ended, and what it used.
 
-use super::{Course, Supervisor, output};
+use super::{Course, Supervisor};
 use crate::control::pool::Seat;
-use crate::model::{Bounds, Quantity, Reading, Resource, Span};
+use crate::model::{Answer, Bounds, Quantity, Reading, Resource, Span, words};
 use crate::store::{Ending, Entry, Registration, Run, Stamp, Totals};
 use crate::sys::children::{self, Status};
 use crate::sys::clock;
 use crate::sys::signals::Signal;
+
+/// How long the output of a job that was ended may wait for its reader.
+const LAST_WORDS: Span = Span::secs(1);
 
 pub struct Finished {
     pub run: Run,
@@ -26,6 +29,7 @@ impl Finished {
 impl Supervisor<'_> {
     pub(super) fn finish(mut self) -> Finished {
         drop(std::mem::take::<Vec<Seat>>(&mut self.seats));
+        let is_output_whole = self.drain_output();
         self.registration.refresh(self.dir);
         if let Course::Terminating(_, enclosed) = std::mem::replace(&mut self.course, Course::Outlasted) {
             enclosed.close(self.dir, &self.voice.journal);
@@ -45,6 +49,7 @@ impl Supervisor<'_> {
         let (ending, why) =
             self.ending.take().or(requested).unwrap_or_else(|| (Ending::Itself, format!("exited {}", status.code())));
         let code = match ending {
+            Ending::Itself if !is_output_whole => 125,
             Ending::Itself | Ending::Loss => self.relay.cut_short_by().unwrap_or(status).code(),
             Ending::Stop => 143,
             Ending::Limit(_) => 124,
@@ -69,7 +74,6 @@ impl Supervisor<'_> {
             ceilings: record.ceilings,
         };
 
-        self.output.take().into_iter().for_each(output::Watch::drain);
         self.owned.cgroup().inspect(|cgroup| cgroup.remove());
         let (journal, ok) = (&self.voice.journal, !run.has_failed());
         journal.write(&Entry {
@@ -84,6 +88,24 @@ impl Supervisor<'_> {
             (self.voice.problem)(&blind.to_string());
         }
         Finished { run, summary, interrupt: self.relay.interrupt(status), listing: self.registration }
+    }
+
+    /// Waits until what the job wrote has been passed on, as the job itself would have had to, and says whether it was.
+    fn drain_output(&mut self) -> bool {
+        let (Some(output), began) = (self.output.take(), clock::now()) else { return true };
+        while !output.is_drained() {
+            self.registration.refresh(self.dir);
+            let is_cut_short = self.registration.job.history.stop.is_some()
+                || self.ending.as_ref().is_some_and(|(ending, _)| *ending != Ending::Itself)
+                || self.relay.cut_short_by().is_some();
+            let waited = clock::now() - began;
+            if is_cut_short && waited > LAST_WORDS {
+                break;
+            }
+            self.inbox.next(clock::poll_gap(waited)).into_iter().for_each(|(signal, by)| self.hear_late(signal, by));
+        }
+        let failure = output.failure().map(|error| format!("some of its output was LOST: {}", words::cause(&error)));
+        failure.map(|why| self.report("run", Answer::No, why)).is_none()
     }
 
     fn totals(&self) -> Totals {

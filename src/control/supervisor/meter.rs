@@ -151,7 +151,8 @@ impl Supervisor<'_> {
     }
 
     fn check_silence(&mut self) {
-        if self.plan.conduct.on_silence != OnSilence::Report {
+        // A job that has been asked to stop may well go quiet.
+        if self.plan.conduct.on_silence != OnSilence::Report && matches!(self.course, Course::Running) {
             let (job, mut gaps) = (&self.registration.job, Vec::new());
             let since = gaps.keep(job.last_beat()).map(|beat| beat.unwrap_or(self.registration.record.began));
             let silence = since.map_or(Bounds::UNKNOWN, |since| job.active_since(since, &mut gaps));

@@ -248,11 +248,16 @@ impl Supervisor<'_> {
     }
 
     /// Ends the job for a reason of the supervisor's own, unless it is doing so already. Another
-    /// caller's long grace does not outlast a limit.
+    /// caller's long grace does not outlast a limit, and that caller has sent the one TERM.
     fn end(&mut self, ending: Ending, why: String) {
-        if matches!(self.course, Course::Running | Course::Yielding(_)) {
-            self.ending.get_or_insert((ending, why));
-            self.terminate(self.plan.conduct.grace);
+        let grace = self.plan.conduct.grace;
+        match &mut self.course {
+            Course::Running => {
+                self.ending.get_or_insert((ending, why));
+                self.terminate(grace);
+            }
+            Course::Yielding(until) => *until = grace.most().map_or(*until, |grace| (clock::now() + grace).min(*until)),
+            Course::Terminating(..) | Course::Outlasted => {}
         }
     }
 

@@ -5,12 +5,13 @@
 //! pipe of fleet's, and fleet passes that on.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, PipeReader, Read, Seek, Write};
+use std::io::{self, ErrorKind, IsTerminal, PipeReader, Read, Seek, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 use std::time::SystemTime;
 
+use crate::model::Moment;
 use crate::store::Job;
 use crate::sys::{clock, files};
 
@@ -24,7 +25,7 @@ pub(super) struct Tap {
 pub(super) struct Watch {
     files: Vec<File>,
     terminals: Vec<File>,
-    relays: Vec<JoinHandle<()>>,
+    relays: Vec<JoinHandle<io::Result<()>>>,
     relayed: Arc<AtomicU64>,
     last: (u64, Vec<Option<SystemTime>>),
 }
@@ -58,13 +59,34 @@ impl Tap {
     }
 }
 
-fn relay(mut from: PipeReader, mut to: File, relayed: &AtomicU64) {
+fn relay(mut from: PipeReader, to: File, relayed: &AtomicU64) -> io::Result<()> {
     let mut buffer = vec![0; 64 << 10];
-    while let Ok(length @ 1..) = from.read(&mut buffer) {
+    while let length @ 1.. = from.read(&mut buffer)? {
         relayed.fetch_add(1, Relaxed);
-        if to.write_all(&buffer[..length]).is_err() {
-            return;
+        match Patient(&to).write_all(&buffer[..length]) {
+            // The job hears of this as it would have, when its own pipe breaks.
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => break,
+            written => written?,
         }
+    }
+    Ok(())
+}
+
+/// Waits for room in a stream that someone has made non-blocking.
+struct Patient<'a>(&'a File);
+
+impl Write for Patient<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut written = Ok(0);
+        clock::poll_until(Moment::NEVER, || {
+            written = self.0.write(bytes);
+            !written.as_ref().is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
+        });
+        written
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
@@ -94,11 +116,23 @@ impl Watch {
         let state = self.state();
         if state != self.last && job.beat(clock::now()).is_ok() {
             self.last = state;
+            // Its output is theirs too, though it no longer goes through their opening of the file.
+            job.ancestors().iter().for_each(|outer| _ = outer.beat(clock::now()));
         }
     }
 
-    /// Waits until what the job wrote has been passed on, as the job itself would have had to.
-    pub(super) fn drain(self) {
-        self.relays.into_iter().for_each(|relay| _ = relay.join());
+    /// Takes on what is still being passed on for the processes that were replaced.
+    pub(super) fn succeed(mut self, earlier: Option<Self>) -> Self {
+        self.relays.extend(earlier.into_iter().flat_map(|earlier| earlier.relays));
+        self
+    }
+
+    pub(super) fn is_drained(&self) -> bool {
+        self.relays.iter().all(JoinHandle::is_finished)
+    }
+
+    /// Why some of the output was lost.
+    pub(super) fn failure(self) -> Option<io::Error> {
+        self.relays.into_iter().filter(JoinHandle::is_finished).find_map(|relay| relay.join().ok()?.err())
     }
 }

@@ -99,7 +99,7 @@ impl Supervisor<'_> {
             launch::spawn(&self.plan, self.dir, &mut self.registration, &self.inbox).map_err(admit::Refusal::cause)
         });
         let outcome = spawned.map(|(pid, output)| {
-            self.output.take().into_iter().for_each(super::output::Watch::drain);
+            let output = output.map(|output| output.succeed(self.output.take()));
             (self.leader_pid, self.output, self.status) = (pid, output, None);
             self.leader = ProcessTable::get().ok().and_then(|table| table.stat(pid).ok()).map(|stat| stat.id);
             (self.leftovers_due, self.relay, self.registration.record.phase) =
