@@ -298,10 +298,12 @@ impl Supervisor<'_> {
             return self.leftovers_due;
         }
         self.leftovers_due = Moment::NEVER;
-        let left = describe(self.owned.census().pids(), &mut Vec::new());
-        let names = words::list(
-            left.iter().map(|process| format!("{} (pid {})", process.program.label(), process.stat.id.pid)),
-        );
+        let left: Vec<Pid> = self.owned.census().pids().collect();
+        let known = describe(left.iter().copied(), &mut Vec::new());
+        let names = words::list(left.iter().map(|&pid| match known.iter().find(|it| it.stat.id.pid == pid) {
+            Some(process) => format!("{} (pid {pid})", process.program.label()),
+            None => format!("pid {pid}"),
+        }));
         let what = format!(
             "{} exited {} and left {}: {names}",
             self.plan.program,

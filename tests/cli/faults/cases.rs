@@ -128,3 +128,14 @@ fn a_name_that_cannot_be_checked_is_not_taken_for_well_spelled() {
         }
     });
 }
+
+#[test]
+fn leftovers_that_cannot_be_named_are_stopped_all_the_same() {
+    isolated(|w| {
+        if w.has("strace") {
+            let next = "$(seq -f '/proc/%g/cmdline -P' $$ $(($$ + 30))) /proc/0";
+            failing(w, "read", next, "1+", "run --leftovers fail -- setsid -f sleep 20").code(1);
+            assert!(pids_running("sleep 20").is_empty());
+        }
+    });
+}

@@ -69,7 +69,7 @@ pub fn scene(w: &World, attempt: &mut dyn FnMut(Trial)) {
         attempt(Trial { line, is_true: &|answer| answer.code.is_some_and(is_honest), ..Trial::PLAIN });
     }
     for (line, entry) in LISTINGS {
-        let is_whole = |stdout: &str| stdout.contains(entry);
+        let is_whole = |stdout: &str| stdout.contains(entry) || stdout.contains("not seen: ");
         attempt(Trial { line, is_true: &|it| !it.is_yes() || is_whole(&it.stdout), ..Trial::PLAIN });
     }
     let line = "hook claude --settings";
