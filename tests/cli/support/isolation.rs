@@ -5,6 +5,7 @@
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, chown};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
@@ -124,7 +125,10 @@ fn run_inside(user: User, cgroups: Cgroups) {
 
     let mut command = Command::new("sh");
     let procs = cgroup.as_ref().map_or("/dev/null".into(), |cgroup| cgroup.0.join("cgroup.procs"));
-    command.args(["-c", r#"echo $$ >"$0" && exec "$@""#]).arg(&procs).args(unshare());
+    command.args(["-c", r#"echo $$ >"$0" && exec "$@""#]).arg(&procs);
+    // The kernel signals all of an orphaned process group when one test's process ends while another's is stopped.
+    // In a group of its own it would outlive a Ctrl-C, so it dies with its parent.
+    command.process_group(0).args(["setpriv", "--pdeathsig", "KILL"]).args(unshare());
     // This shell is init, and collects orphans.
     command.args(["sh", "-c", r#""$@"; exit $?"#, "init"]);
     if user == User::Nobody {
