@@ -157,9 +157,16 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
             .map(|it| format!("reason: {it}")),
     );
     report.notes.push(format!("switch: {}", switch.path().display()));
-    let needs_watching =
-        wanted.until.is_some() || jobs.iter().any(|job| job.lost) || agents.iter().any(|agent| agent.frozen);
-    if let (Some(pause), true, Ok(None)) = (&pause, needs_watching && press.unwritten.is_none(), cx.enclosing()) {
+    let has_agents = agents.iter().any(|agent| agent.frozen);
+    let needs_watching = match cx.enclosing() {
+        Ok(None) => has_agents || wanted.until.is_some() || jobs.iter().any(|job| job.lost),
+        // A watcher would keep the caller's job from ending, so it is left only for what no supervisor would undo.
+        Ok(Some(_)) | Err(_) => {
+            let is_unseen = switch.paths().count() > 1 && jobs.iter().all(|job| job.standing != Standing::Frozen);
+            has_agents || wanted.until.is_some() && is_unseen
+        }
+    };
+    if let Some(pause) = pause.as_ref().filter(|_| needs_watching && press.unwritten.is_none()) {
         _ = timer::leave(dir, args.job.as_ref(), pause, &journal);
     }
     report.body = Body {

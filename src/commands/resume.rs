@@ -24,7 +24,7 @@ Exit status:
   2  the command line is wrong
   3  could not tell";
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(after_help = HELP)]
 pub struct Args {
     /// Lift the pause of this one name
@@ -78,6 +78,11 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         Err(cause) => return Ok(Report::bare(Verdict::NotResumed, "nothing was changed").because(cause)),
     };
     let only = args.job.as_ref();
+    if let Some(report) =
+        (args.if_idle.is_some() && only.is_none()).then(|| each_idle_name(&args, dir, cx)).transpose()?.flatten()
+    {
+        return Ok(report);
+    }
     if let Some(report) = args.if_idle.map(|window| wait_for_idleness(dir, only, window.get())).transpose()?.flatten() {
         return Ok(report);
     }
@@ -135,6 +140,22 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         .note(format!("switch: {path}"));
     let (jobs, route) = (JobRow::all(&jobs), Some(press.route()));
     Ok(Report { body: Body { path: Some(path), jobs, still_paused, route, is_routine: false }, ..report }.blind(gaps))
+}
+
+/// While the fleet itself is not paused, tries each name that has an `--until-idle` pause, and gives the worst answer.
+fn each_idle_name(args: &Args, dir: &StateDir, cx: &Context) -> anyhow::Result<Option<Report<Body>>> {
+    let mut reports = Vec::new();
+    for name in if dir.switch(None).read()?.is_none() { dir.paused_names()? } else { Vec::new() } {
+        if dir.switch(Some(&name)).read()?.is_some_and(|pause| pause.until_idle_from.is_some()) {
+            let mut report = run(Args { job: Some(name.clone()), ..args.clone() }, cx)?;
+            if !report.body.is_routine && report.verdict == Verdict::Resumed {
+                cx.journal_report("resume", Some(&name), &report);
+                report.body.is_routine = true;
+            }
+            reports.push(report);
+        }
+    }
+    Ok(reports.into_iter().max_by_key(|report| (!report.body.is_routine, report.verdict.answer())))
 }
 
 fn permitted(force: bool, cx: &Context) -> Reading<&StateDir> {

@@ -7,7 +7,7 @@ use crate::model::{Blind, ProcessId, Reading, Span};
 use crate::process::{Ownership, Unit};
 use crate::store::{Note, StateDir};
 use crate::sys::clock;
-use crate::sys::table::ProcessTable;
+use crate::sys::table::{ProcessTable, State};
 
 const PATIENCE: Span = Span::secs(2);
 /// How long a freeze is watched. A multiplexer continues a stopped pane at once.
@@ -70,6 +70,14 @@ fn bring_to_rest(unit: &mut Unit) -> Reading<()> {
         Blind::new(format_args!("{} (pid {})", unit.name, unit.anchor.pid), "it does not stay stopped")
             .fix("tmux continues a stopped pane; start the agent with `fleet run`")
     }))
+}
+
+/// The trees that `freeze` noted, and whose roots are still stopped.
+pub fn still_frozen(dir: &StateDir) -> Reading<Vec<ProcessId>> {
+    let (notes, table) = (dir.notes::<Frozen>(), ProcessTable::get()?);
+    let is_ours = |root: &ProcessId| !matches!(notes.get(&root.to_string()), Ok(Some(it)) if it.held.contains(root));
+    let is_stopped = |root: &ProcessId| table.recheck(*root).is_ok_and(|stat| stat.state == State::Stopped);
+    Ok(notes.keys()?.iter().filter_map(|key| key.parse().ok()).filter(|it| is_stopped(it) && is_ours(it)).collect())
 }
 
 /// Thaws every tree that `freeze` noted, with an outcome for each that still exists.

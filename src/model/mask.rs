@@ -133,7 +133,9 @@ pub fn text(text: &str) -> Cow<'_, str> {
             let rest = if client == Client::Sshpass { after_space(rest) } else { rest };
             value(text, text.len() - rest.len(), &[' ', ';'])
         });
-        if let Some(secret) = password.or_else(|| secret_at(text, start..end, &mut no_login_before)).filter(is_bare) {
+        let named = secret_at(text, start..end, &mut no_login_before).filter(is_bare);
+        let both = password.filter(is_bare).into_iter().chain(named);
+        if let Some(secret) = both.reduce(|one, other| one.start.min(other.start)..one.end.max(other.end)) {
             masked.extend([&text[copied..secret.start], MASK]);
             (copied, at) = (secret.end, secret.end);
         }
@@ -238,6 +240,7 @@ mod tests {
             "sshpass -p HUNTER2 ssh",
             "nice sshpass -pHUNTER2 ssh",
             "sshpass -v -p HUNTER2 ssh",
+            "sh -c 'mysqldump db | influx -password HUNTER2'",
             "mysqldump -e 'select 1;' \\\n -pHUNTER2",
             "sh -c 'curl --token \\\n HUNTER2'",
         ];

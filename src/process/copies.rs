@@ -1,6 +1,6 @@
 //! The running copies of a command, however and by whomever they were started.
 
-use super::matcher::hidden;
+use super::naming::hidden;
 use super::scan::Scan;
 use super::{Invocation, Kind, Program, Selector, SurveyedJob};
 use crate::model::{Blind, Gaps, Pid, Reading, Uid};

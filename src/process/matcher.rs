@@ -1,14 +1,14 @@
 //! The selector that `ps`, `mem`, `budget`, `stop` and `wait` share, applied to one process.
 
 use std::fmt::{self, Display};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use regex::Regex;
 
-use super::interpreters::{INTERPRETERS, Spelling};
-use super::spelling::{ends_with, file_at, file_name, is_path, is_same, without_extension};
-use super::{Kind, Process, Program, entry};
-use crate::model::{Blind, JobName, Pid, Reading, Uid};
+use super::naming::{Part, hidden, is_named};
+use super::spelling::{file_name, is_same, without_extension};
+use super::{Process, Program};
+use crate::model::{JobName, Pid, Reading, Uid};
 use crate::sys::machine;
 use crate::sys::table::{ProcessTable, Unread};
 
@@ -40,15 +40,6 @@ pub enum Reason {
     Agent(&'static str),
     Pid,
     Pattern,
-}
-
-/// The part of a process that a NAME matched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part {
-    Program,
-    Executable,
-    Title,
-    Path,
 }
 
 impl Display for Reason {
@@ -151,146 +142,6 @@ impl Selector {
 pub fn resembles(typed: &str, real: &str) -> bool {
     let (typed, real) = (typed.to_lowercase(), real.to_lowercase());
     typed.len() > 2 && real.contains(&typed) || strsim::damerau_levenshtein(&typed, &real) <= (typed.len() / 4).min(3)
-}
-
-/// Why `what` cannot be judged.
-pub(super) fn hidden(what: impl Display) -> Blind {
-    Blind::new(what, "this system hides the arguments of other users' processes")
-        .fix(format!("ask about your own only, with --user {}", machine::user_name(machine::own_uid())))
-}
-
-/// Whether what a process hides could make it `name`: as its interpreter's script, or by where its executable is.
-fn may_hide(program: &Program, name: &str) -> bool {
-    let is_anothers = || {
-        INTERPRETERS.iter().any(|other| other.has_extension(name))
-            || is_same(name, &format!("{}.exe", without_extension(name)))
-    };
-    let is_unplaced = program.command.exe.as_deref().is_some_and(|exe| !is_path(exe));
-    program.interpreter.is_some_and(|own| own.has_extension(name) || !is_anothers())
-        || is_unplaced && program.is_called(file_name(name))
-}
-
-fn is_named(table: &ProcessTable, pid: Pid, program: &Program, name: &str) -> Reading<Option<Part>> {
-    let part = if is_path(name) {
-        is_at(table, pid, program, &file_at(name))?.then_some(Part::Path)
-    } else {
-        part_called(program, name)
-    };
-    match program.interpreter {
-        _ if part.is_none() && program.hides_arguments() && may_hide(program, name) => {
-            Err(hidden(format_args!("pid {pid} ({})", program.label())))
-        }
-        Some(interpreter) if part.is_none() && program.kind == Kind::Retitled => {
-            // Its script is no longer on show. If one of this name lies where it works, this may be it.
-            let cwd = match table.cwd(pid) {
-                Err(Unread::Gone) => return Ok(None),
-                cwd => cwd.map_err(|unread| unread.of(format_args!("the working directory of pid {pid}")))?,
-            };
-            let name = file_name(name);
-            let spellings = interpreter.extensions.iter().map(|extension| format!("{name}.{extension}"));
-            match spellings.chain([name.to_owned()]).find(|file| cwd.join(file).is_file()) {
-                Some(file) => Err(Blind::new(
-                    format_args!("pid {pid}"),
-                    format!(
-                        "{} has overwritten its command line, and {file} lies in its working directory",
-                        program.label()
-                    ),
-                )
-                .fix("select it with --pid or --match, or start it with `fleet run --name`")),
-                None => Ok(None),
-            }
-        }
-        Some(interpreter) if part.is_none() && interpreter.extensions.contains(&"js") => {
-            Ok(leads_to(table, pid, program, name)?.then_some(Part::Program))
-        }
-        _ => Ok(part),
-    }
-}
-
-/// Whether a JavaScript program was started by a path that leaves out `name`, as `node .` and `node dist/main` do.
-fn leads_to(table: &ProcessTable, pid: Pid, program: &Program, name: &str) -> Reading<bool> {
-    let is_partial = |script: &&str| program.interpreter.is_some_and(|it| !it.has_extension(script));
-    let Some(script) = program.script().filter(is_partial).map(file_at) else { return Ok(false) };
-    let whole = match table.cwd(pid) {
-        _ if script.is_absolute() => script.into_owned(),
-        Ok(cwd) => cwd.join(script),
-        Err(unread) if unread != Unread::Gone && program.interpreter.is_some_and(|it| it.has_extension(name)) => {
-            return Err(unread.of(format_args!("the working directory of pid {pid}")));
-        }
-        Err(_) => return Ok(false),
-    };
-    let entry = entry::of(&whole);
-    let is_namesake = is_file_called(file_name(&entry.to_string_lossy()), file_name(name));
-    match (entry.canonicalize(), file_at(name).canonicalize()) {
-        _ if !is_path(name) || !is_namesake => Ok(is_namesake),
-        (Ok(real), Ok(wanted)) => Ok(real == wanted),
-        _ if ends_with(&entry, &file_at(name.trim_start_matches("./"))) => Ok(true),
-        (Ok(_), Err(_)) => Ok(false),
-        (Err(_), _) => Err(Blind::new(format_args!("pid {pid}"), format!("{} is no longer there", entry.display()))
-            .fix("ask by file name alone")),
-    }
-}
-
-fn is_file_called(file: &str, name: &str) -> bool {
-    is_same(file, name) || is_same(without_extension(file), name)
-}
-
-impl Program {
-    /// Whether the NAME `name` would select it.
-    pub fn is_called(&self, name: &str) -> bool {
-        part_called(self, name).is_some()
-    }
-}
-
-fn part_called(program: &Program, name: &str) -> Option<Part> {
-    let is_file = |file: &str| is_file_called(file, name);
-    let is_program = |own: &str| if program.kind == Kind::Module { own == name } else { is_file(own) };
-    let in_family =
-        |file: &str| Spelling::of(name).zip(Spelling::of(file)).is_some_and(|(name, file)| name.covers(file));
-    let is_executable = |file: &str| is_file(file) || program.interpreter.is_some() && in_family(file);
-
-    if program.name.as_deref().is_some_and(is_program) || program.agent() == Some(name) {
-        Some(Part::Program)
-    } else if program.kind == Kind::Retitled && is_file(&program.launcher) {
-        Some(Part::Title)
-    } else {
-        (is_executable(&program.launcher) || program.exe_name().is_some_and(is_executable)).then_some(Part::Executable)
-    }
-}
-
-/// Whether the process's script or executable is the file at `wanted`, however each side spells
-/// it. A path that names no file from here stands for any that ends the same way.
-fn is_at(table: &ProcessTable, pid: Pid, program: &Program, wanted: &Path) -> Reading<bool> {
-    let real = wanted.canonicalize().ok();
-    let same_name = |path: &Path| {
-        let mut names = [Some(wanted), real.as_deref()].into_iter().flatten().filter_map(Path::file_name);
-        names.any(|name| ends_with(path, name.as_ref()))
-    };
-    for spelled in [program.path.as_deref(), program.command.exe.as_deref()].into_iter().flatten() {
-        let path = &*file_at(spelled);
-        // A script may be reached through a link of any name. The kernel has resolved `exe` already.
-        if !same_name(path) && program.script() != Some(spelled) {
-            continue;
-        }
-        let whole = match table.cwd(pid) {
-            _ if path.is_absolute() => path.to_owned(),
-            // A bare command was found on PATH, and `exe` says where.
-            _ if program.kind != Kind::Script && path.components().count() == 1 => continue,
-            Ok(cwd) => cwd.join(path),
-            Err(unread) if unread == Unread::Gone || !same_name(path) => continue,
-            Err(unread) => return Err(unread.of(format_args!("the working directory of pid {pid}"))),
-        };
-        match (&real, whole.canonicalize()) {
-            (Some(real), Ok(theirs)) if *real == theirs => return Ok(true),
-            (None, _) if ends_with(&whole, wanted.strip_prefix(".").unwrap_or(wanted)) => return Ok(true),
-            (Some(_), Err(_)) if path.is_relative() && program.kind == Kind::Script && same_name(path) => {
-                let why = format!("it runs {} from a directory that it has since left", path.display());
-                return Err(Blind::new(format_args!("pid {pid}"), why).fix("ask by file name alone"));
-            }
-            _ => {}
-        }
-    }
-    Ok(false)
 }
 
 /// Whether the whole command line matches, unless it is fleet's or is asking this same question.

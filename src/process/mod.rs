@@ -12,6 +12,7 @@ mod invocation;
 mod matcher;
 mod memory;
 mod misses;
+mod naming;
 mod ownership;
 mod program;
 mod scan;

@@ -37,6 +37,10 @@ pub(super) fn is_same(one: &str, other: &str) -> bool {
     folded(one) == folded(other)
 }
 
+pub(super) fn is_file_called(file: &str, name: &str) -> bool {
+    is_same(file, name) || is_same(without_extension(file), name)
+}
+
 /// The file that a path means, which on Windows may have an `.exe` that it leaves out.
 pub(super) fn file_at(path: &str) -> Cow<'_, Path> {
     if !is_windows() {

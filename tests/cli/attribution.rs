@@ -61,6 +61,23 @@ fn a_living_outsiders_session_in_the_same_directory_is_not_charged() {
 }
 
 #[test]
+fn an_outsider_that_has_a_session_does_not_explain_a_brief_helpers() {
+    isolated(|w| {
+        w.background("gemini reply say=up until=never");
+        w.await_file("up");
+        w.sh("touch -d '1 minute ago' .gemini/tmp/*/chats/*").success();
+        w.let_a_worker_tick(5);
+        let supervisor =
+            w.job("night --max-cost 0.1", &format!("fleet spend --cost 0.01; {IDLE}; gemini reply; echo >done"));
+        signal(supervisor, "STOP");
+        w.write("go", "");
+        w.await_file("done");
+        signal(supervisor, "CONT");
+        finish(w, "night", 3);
+    });
+}
+
+#[test]
 fn an_outsider_that_starts_another_agent_is_still_a_rival_even_once_it_has_ended() {
     isolated(|w| {
         w.job("night --max-cost 0.1", "claude say=up until=go");

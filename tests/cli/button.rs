@@ -306,4 +306,11 @@ fn idleness_lifts_only_an_until_idle_pause_and_neither_typing_nor_work_is_idle()
     until("idleness lifts it", lifts);
     w.json("gate", 0);
     assert_eq!(w.journal().matches("resume -: ").count(), 2);
+
+    w.sh("fleet pause --job first --until-idle; fleet pause --job second --until-idle; fleet pause --job kept")
+        .success();
+    until("idleness lifts those of single names", lifts);
+    for (name, code) in [("first", 0), ("second", 0), ("kept", 1)] {
+        w.json(&format!("gate --job {name}"), code);
+    }
 }

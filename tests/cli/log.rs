@@ -76,3 +76,14 @@ fn a_mistyped_name_is_not_an_empty_journal() {
         assert!(w.json("log --failed --job nigth", 3)["blind"][0]["fix"].as_str().unwrap().contains("night"));
     });
 }
+
+#[test]
+fn a_lost_job_stays_in_the_summary_once_nothing_is_left_of_it() {
+    everywhere(|w| {
+        let supervisor = w.job("night", "fleet spend --cost 1000; echo >up; sleep 200");
+        w.await_file("up");
+        w.kill_supervisor(supervisor);
+        w.json("stop night", 0);
+        w.fleet("log --summary").stdout(contains("1 run, 1 FAILED").and(contains("$1000")));
+    });
+}

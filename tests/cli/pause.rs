@@ -402,3 +402,26 @@ fn a_lost_job_whose_record_is_damaged_is_still_thawed() {
         w.assert_moving("a");
     });
 }
+
+#[test]
+fn a_timed_pause_from_inside_a_job_leaves_no_agent_frozen_and_no_file_behind() {
+    everywhere(|w| {
+        w.write(".config/fleet/fleet.toml", "pause-file = '~/STOP'");
+        w.job("guard --on-pause ignore", "fleet pause --for 1s; echo >paused");
+        w.await_file("paused");
+        until("the file is gone", || !w.home.join("STOP").exists());
+
+        w.sh("cp worker.py claude; rm paused").success();
+        w.background("python3 claude free");
+        let agent = w.worker("free");
+        w.job("guard", "fleet pause --agents --for 1s >paused");
+        assert!(w.await_file("paused").contains("1 agent frozen"));
+        w.assert_moving("free");
+        w.json("wait guard", 0);
+
+        w.json("pause --agents", 0);
+        pids_running("fleet --json pause").into_iter().for_each(|watcher| signal(watcher, "KILL"));
+        w.sh("rm STOP .local/state/fleet/pause").success();
+        w.fleet("status").code(1).stdout(contains(format!("pid {agent}: still frozen")));
+    });
+}

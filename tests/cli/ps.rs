@@ -323,3 +323,47 @@ fn a_script_that_node_finds_for_itself_is_running() {
         }
     });
 }
+
+#[test]
+fn a_virtualenvs_python_means_only_what_was_started_through_it() {
+    isolated(|w| {
+        w.sh("mkdir -p env/bin; ln -s $(command -v python3) env/bin/python; echo home = /usr/bin >env/pyvenv.cfg")
+            .success();
+        w.background("python3 worker.py other");
+        w.worker("other");
+        w.json("ps env/bin/python", 1);
+        w.background("env/bin/python worker.py a");
+        w.background("sh -c 'PATH=~/env/bin:$PATH; exec python worker.py b'");
+        let inside = json!([w.worker("a"), w.worker("b")]);
+        assert_eq!(column(&w.json("ps env/bin/python", 0)["processes"], "pid"), inside);
+    });
+}
+
+#[test]
+fn a_module_is_found_by_its_own_file_and_a_librarys_is_not() {
+    isolated(|w| {
+        w.write("pkg/bot.py", w.read("worker.py"));
+        w.write("site/lib/server.py", w.read("worker.py"));
+        w.background("python3 -m pkg.bot a");
+        w.background("env PYTHONPATH=site python3 -m lib.server b");
+        _ = (w.worker("a"), w.worker("b"));
+        for (name, code) in [("bot.py", 0), ("pkg/bot.py", 0), ("other/bot.py", 1), ("server.py", 1)] {
+            w.json(&format!("ps {name}"), code);
+        }
+    });
+}
+
+#[test]
+fn a_script_with_a_title_is_not_absent_from_below_its_directory() {
+    isolated(|w| {
+        w.write("app/bin/d.pl", "$0 = $ARGV[0]; open UP, '>', '../up'; print UP $/; close UP; sleep 200");
+        for title in ["daemon", "perl queue worker"] {
+            let pid = w.background(&format!("env -C app perl bin/d.pl '{title}'"));
+            w.await_file("up");
+            w.json("ps app/bin/d.pl", 3);
+            signal(pid, "KILL");
+            w.sh("rm up").success();
+            w.eventually("ps app/bin/d.pl", 1);
+        }
+    });
+}

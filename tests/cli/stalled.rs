@@ -58,7 +58,9 @@ fn a_nested_jobs_output_is_a_heartbeat_of_the_job_around_it() {
     isolated(|w| {
         let inner = "fleet run --name inner --beat 1h --beat-on-output -- sh -c 'while echo; do sleep 0.05; done'";
         w.job("outer --beat 1h --beat-on-output", inner);
+        w.job("deaf --beat 1s", &inner.replace("inner", "helper"));
         w.await_file(w.job_dir("outer").join("beat.json").to_str().unwrap());
+        assert_eq!(column(&w.eventually("stalled", 1)["findings"], "id"), json!(["deaf"]));
     });
 }
 

@@ -367,10 +367,13 @@ fn a_limit_that_passes_during_a_stop_brings_the_kill_forward_and_sends_no_second
 #[test]
 fn a_reader_that_has_stalled_does_not_keep_a_stopped_job_listed() {
     isolated(|w| {
-        w.background("sh -c 'fleet run --name night --beat 1h --beat-on-output -- yes | sleep 200'");
-        w.eventually("ps --job night", 0);
-        w.await_file(w.job_dir("night").join("beat.json").to_str().unwrap());
+        w.write("night.sh", "head -c 100000 /dev/zero; echo >up; sleep 200");
+        w.write("reader.sh", "until [ -e go ]; do sleep 0.05; done; wc -c >count");
+        w.background("sh -c 'fleet run --name night --beat 1h --beat-on-output -- sh night.sh | sh reader.sh'");
+        w.await_file("up");
         w.json("stop night", 0);
         until("it is off the list", || w.json("budget night", 0)["runs"][0]["state"] == "ended");
+        w.write("go", "");
+        assert_eq!(w.await_file("count"), "100000\n");
     });
 }

@@ -285,6 +285,15 @@ fn an_items_clock_outlasts_a_rotation_of_the_log_and_another_piped_queue() {
     let piped = |id| w.sh(&format!(r#"fleet stalled wants <(echo '{{"id":"{id}"}}') --log <(cat mind.jsonl) {flags}"#));
     until("neither piped queue is clear", || ["read", "failing"].map(|id| piped(id).try_code(3).is_ok()) == [true; 2]);
     until("one alone is stalled", || piped("read").try_code(1).is_ok());
+    let shard = |n, hunger| {
+        w.sh(&format!(
+            r#"echo '{{"id":"read","hunger":{hunger}}}' | fleet stalled wants - --due hunger=1 --log mind.{n} {flags}"#
+        ))
+    };
+    w.write("mind.0", lines(mind()));
+    until("one with a log of its own is stalled", || {
+        shard(0, 0).try_success().is_ok() && shard(1, 1).try_code(1).is_ok()
+    });
 }
 
 #[test]

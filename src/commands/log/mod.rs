@@ -9,7 +9,7 @@ use anyhow::Context as _;
 use serde::Serialize;
 
 use self::summary::Summary;
-use super::shared::{CeilingArgs, spelled_right, yes_or_no};
+use super::shared::{CeilingArgs, RunState, spelled_right, yes_or_no};
 use super::{Context, budget};
 use crate::model::{Answer, Blind, JobName, Positive, Report, Span, Verdict, words};
 use crate::output::{self, Column, Gauge, Metric, Raw, Table};
@@ -125,12 +125,20 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         cx.dir().and_then(|dir| Ok((dir, read(dir)?))).context("what the journal holds")?;
     gaps.extend(args.job().filter(|_| entries.is_empty()).and_then(|name| spelled_right(name, dir).err()));
     if let Some(window) = window.filter(|_| args.summary) {
-        let mut selection =
-            Selection::new(&Selector { all_jobs: true, ..Selector::default() }, cx.maybe_dir(), Purpose::Question);
+        // A lost job of which nothing is left is selected only by its name.
+        let jobs = dir.job_ids().into_iter().flatten().map(|id| id.name).collect();
+        let mut selection = Selection::new(
+            &Selector { all_jobs: true, jobs, ..Selector::default() },
+            cx.maybe_dir(),
+            Purpose::Question,
+        );
+        selection.ended.clear();
         selection.jobs.retain(|it| args.job().is_none_or(|name| name == it.job.name()));
         let spent = budget::of(&selection, CeilingArgs::default(), Vec::new(), cx);
-        let under_way = spent.body.runs.into_iter().filter(|row| !(args.failed && row.ok == Answer::Yes));
-        let summary = Summary::of(&entries, under_way.map(|row| (row.run, row.ok)).collect());
+        let judged =
+            spent.body.runs.into_iter().map(|row| (row.ok.max((row.run.state != RunState::Lost).into()), row.run));
+        let under_way = judged.filter(|&(ok, _)| !(args.failed && ok == Answer::Yes));
+        let summary = Summary::of(&entries, under_way.map(|(ok, run)| (run, ok)).collect());
         gaps.extend(selection.gaps);
         let (listed, ended) = (format!("{}, in {window}", summary.headline()), summary.gaps_of_ended());
         // Each run has an `ok` of its own, so what its totals lack is listed and changes no verdict.

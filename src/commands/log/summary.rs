@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::commands::shared::{RunRow, cell, yes_or_no};
+use crate::commands::shared::{RunRow, RunState, cell, yes_or_no};
 use crate::model::{Answer, Blind, Dollars, JobName, words};
 use crate::output::{Column, Table};
 use crate::store::{Ending, Entry};
@@ -90,7 +90,10 @@ impl Summary {
     pub fn headline(&self) -> String {
         let runs = |wanted: fn(&Run) -> bool| self.runs.iter().filter(|run| wanted(run)).count();
         let mut parts = vec![words::count(self.runs.len(), "run")];
-        let shares = [(runs(|it| it.ok == Answer::No), "FAILED"), (runs(|it| it.ended.is_none()), "under way")];
+        let shares = [
+            (runs(|it| it.ok == Answer::No), "FAILED"),
+            (runs(|it| it.ended.is_none() && it.totals.state != RunState::Lost), "under way"),
+        ];
         parts.extend(shares.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")));
         let is_bound =
             self.outermost().any(|run| run.spend.cost_bounds().high.is_none() && !run.spend.parts.is_empty());

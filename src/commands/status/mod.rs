@@ -79,6 +79,7 @@ impl Default for Body {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     NotPaused,
+    NotResumed,
     Drill,
     Over,
     Memory,
@@ -95,6 +96,7 @@ impl Kind {
     fn word(self) -> &'static str {
         match self {
             Self::NotPaused => "not-paused",
+            Self::NotResumed => "not-resumed",
             Self::Drill => "drill",
             Self::Over => "over",
             Self::Memory => "memory",

@@ -13,6 +13,7 @@ use crate::check::overdue::FailedStart;
 use crate::commands::run::ConfiguredJob;
 use crate::commands::shared::{CeilingArgs, RunState, ago, describe_pause, no_twin};
 use crate::commands::{Context, budget, ensure, failure, pool, stalled};
+use crate::control::agents;
 use crate::model::{Answer, Blind, Gaps, JobName, Reading, Span, words};
 use crate::process::{Purpose, Selection, Selector};
 use crate::store::{Job, Origin, Pause, Stamp, StateDir};
@@ -75,6 +76,16 @@ impl<'a> Survey<'a> {
                 self.found(Kind::LongPause, id, describe_pause(&pause), format!("fleet resume{flag}"));
             } else {
                 self.notes.push(format!("{id}: {}", describe_pause(&pause)));
+            }
+        }
+        if self.body.pause.is_none() {
+            for root in agents::still_frozen(self.dir)? {
+                self.found(
+                    Kind::NotResumed,
+                    format_args!("pid {}", root.pid),
+                    "still frozen, with no pause",
+                    "fleet resume".to_owned(),
+                );
             }
         }
         Ok(())

@@ -1,14 +1,14 @@
 //! Recording how a job ended, and what it used.
 
-use super::{Course, Supervisor};
+use super::{Course, Supervisor, output};
 use crate::control::pool::Seat;
-use crate::model::{Answer, Bounds, Quantity, Reading, Resource, Span, words};
+use crate::model::{Answer, Blind, Bounds, Quantity, Reading, Resource, Span};
 use crate::store::{Ending, Entry, Registration, Run, Stamp, Totals};
 use crate::sys::children::{self, Status};
 use crate::sys::clock;
-use crate::sys::signals::Signal;
+use crate::sys::signals::{Inbox, Signal};
 
-/// How long the output of a job that was ended may wait for its reader.
+/// How long a job that was ended stays listed for the sake of its output's reader.
 const LAST_WORDS: Span = Span::secs(1);
 
 pub struct Finished {
@@ -17,12 +17,19 @@ pub struct Finished {
     /// A signal from the terminal that fleet should now die of, as the command did.
     pub interrupt: Option<Signal>,
     listing: Registration,
+    /// Output that its reader has yet to take, and the signals to give back before waiting for that.
+    unread: Option<(output::Watch, Inbox)>,
 }
 
 impl Finished {
     /// Takes the job off the list. Whoever waits for it goes on from here, so this comes last.
     pub fn close(self) -> Reading<()> {
-        self.listing.close()
+        let closed = self.listing.close();
+        let lost = self.unread.and_then(|(output, inbox)| {
+            inbox.close();
+            output.drain()
+        });
+        lost.map_or(closed, |why| Err(Blind::new(&self.run.name, why)))
     }
 }
 
@@ -87,7 +94,8 @@ impl Supervisor<'_> {
         if let Err(blind) = held.and(self.dir.save_run(&run)) {
             (self.voice.problem)(&blind.to_string());
         }
-        Finished { run, summary, interrupt: self.relay.interrupt(status), listing: self.registration }
+        let (interrupt, unread) = (self.relay.interrupt(status), self.output.map(|output| (output, self.inbox)));
+        Finished { run, summary, interrupt, listing: self.registration, unread }
     }
 
     /// Waits until what the job wrote has been passed on, as the job itself would have had to, and says whether it was.
@@ -100,12 +108,12 @@ impl Supervisor<'_> {
                 || self.relay.cut_short_by().is_some();
             let waited = clock::now() - began;
             if is_cut_short && waited > LAST_WORDS {
-                break;
+                self.output = Some(output);
+                return true;
             }
             self.inbox.next(clock::poll_gap(waited)).into_iter().for_each(|(signal, by)| self.hear_late(signal, by));
         }
-        let failure = output.failure().map(|error| format!("some of its output was LOST: {}", words::cause(&error)));
-        failure.map(|why| self.report("run", Answer::No, why)).is_none()
+        output.drain().map(|why| self.report("run", Answer::No, why)).is_none()
     }
 
     fn totals(&self) -> Totals {

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 use std::time::SystemTime;
 
-use crate::model::Moment;
+use crate::model::{Moment, words};
 use crate::store::Job;
 use crate::sys::{clock, files};
 
@@ -117,7 +117,8 @@ impl Watch {
         if state != self.last && job.beat(clock::now()).is_ok() {
             self.last = state;
             // Its output is theirs too, though it no longer goes through their opening of the file.
-            job.ancestors().iter().for_each(|outer| _ = outer.beat(clock::now()));
+            let listens = |it: &&Job| it.record.as_ref().is_ok_and(|it| it.conduct.is_some_and(|it| it.beat_on_output));
+            job.ancestors().iter().filter(listens).for_each(|outer| _ = outer.beat(clock::now()));
         }
     }
 
@@ -131,8 +132,9 @@ impl Watch {
         self.relays.iter().all(JoinHandle::is_finished)
     }
 
-    /// Why some of the output was lost.
-    pub(super) fn failure(self) -> Option<io::Error> {
-        self.relays.into_iter().filter(JoinHandle::is_finished).find_map(|relay| relay.join().ok()?.err())
+    /// Waits until all of it has been passed on, and says why some could not be.
+    pub(super) fn drain(self) -> Option<String> {
+        let failure = self.relays.into_iter().filter_map(|relay| relay.join().ok()?.err()).last()?;
+        Some(format!("some of its output was LOST: {}", words::cause(&failure)))
     }
 }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::Path;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use sha2::{Digest, Sha256};
 
 use super::Accountant;
@@ -18,6 +18,9 @@ use crate::sys::clock;
 
 /// For this long, the owner of a new session may still come to light.
 const FRESH: Span = Span::secs(6);
+
+/// How far out a process's time of birth may be.
+const BIRTH: SignedDuration = SignedDuration::from_millis(20);
 
 /// When and where a session's own log was written.
 struct Trace {
@@ -110,8 +113,7 @@ impl Accountant {
             if self.books.is_contested(&session) {
                 return;
             }
-            // An outsider accounts for one session, and not for every one in its directory.
-            if rivals.iter().any(|rival| self.accounted_for.insert(rival.id)) {
+            if self.is_explained_by(&rivals, seen, trace) {
                 return self.disown(session);
             }
             let why = format!("the {agent} that wrote it in {place} was never seen, and may have been a helper");
@@ -135,6 +137,26 @@ impl Accountant {
             self.note_news();
             self.claim(subject, session, Means::Directory);
         }
+    }
+
+    /// An outsider accounts for one session, and not for every one in its directory. One that is older than the run
+    /// may have had its own before that, unless a person has begun another.
+    fn is_explained_by(&self, rivals: &[&Outsider], known: &[Outsider], trace: &Trace) -> bool {
+        let is_free = |rival: &&&Outsider| trace.header.interactive || rival.born >= self.terms.started_exactly - BIRTH;
+        let births: Vec<Timestamp> = rivals.iter().filter(is_free).map(|rival| rival.born).collect();
+        let Some(&earliest) = births.iter().min() else { return false };
+        let others = self.unclaimed.iter().filter_map(|(path, (agent, header))| Trace::new(*agent, path, header));
+        let is_theirs = |other: &Trace| {
+            other.session.agent == trace.session.agent
+                && self.books.foreign.contains(&other.session)
+                && other.header.began >= Some(earliest)
+                && rivals.iter().filter_map(|rival| rival.cwd.as_ref()).any(|cwd| other.is_in(cwd))
+        };
+        let is_anothers = |other: &Trace| {
+            trace.header.interactive != other.header.interactive
+                || known.iter().any(|it| it.sessions.contains(&other.session))
+        };
+        others.filter(|other| is_theirs(other) && !is_anothers(other)).count() < births.len()
     }
 
     /// Finds the agent behind each session that a hook, or another job's supervisor, has claimed.

@@ -53,8 +53,6 @@ pub struct Accountant {
     claims: BTreeMap<Session, Means>,
     /// Sessions whose owners may yet come to light.
     doubts: BTreeMap<Session, Blind>,
-    /// Outsiders that have each been taken to own a session.
-    accounted_for: HashSet<ProcessId>,
     shelf: Shelf,
     /// Logs written during the run that are not known to be the job's.
     unclaimed: HashMap<PathBuf, (Agent, Header)>,
@@ -100,7 +98,6 @@ impl Accountant {
             places: BTreeSet::new(),
             claims: BTreeMap::new(),
             doubts: BTreeMap::new(),
-            accounted_for: HashSet::new(),
             shelf: Shelf::default(),
             unclaimed: HashMap::new(),
             sought: BTreeSet::new(),

@@ -1,6 +1,8 @@
 //! The agents that are running and are not members.
 
-use super::attribution::{open_logs, session_in};
+use jiff::Timestamp;
+
+use super::attribution::{birth, open_logs, session_in};
 use super::subject::Subject;
 use crate::ingest::usage::{Agent, Session};
 use crate::model::ProcessId;
@@ -11,6 +13,7 @@ use crate::sys::table::ProcessTable;
 pub(super) struct Outsider {
     pub(super) agent: Agent,
     pub(super) id: ProcessId,
+    pub(super) born: Timestamp,
     pub(super) cwd: Option<String>,
     pub(super) sessions: Vec<Session>,
 }
@@ -36,6 +39,7 @@ pub(super) fn outsiders(subject: &Subject) -> Option<Vec<Outsider>> {
         Outsider {
             agent: *agent,
             id: stat.id,
+            born: birth(stat),
             cwd: table.cwd(stat.voice).ok().map(|cwd| cwd.to_string_lossy().into_owned()),
             sessions: open.chain(session_in(*agent, &program.command.argv)).collect(),
         }

@@ -58,12 +58,15 @@ impl FirstSeen {
     }
 }
 
-/// What says which queue this is. A piped one has only its log to go by, whose number or date may change.
+/// What says which queue this is. A piped one has only the rest of the watch to go by.
 fn key(wants: &Wants, is_piped: bool) -> String {
-    let path = std::path::absolute(if is_piped { &wants.log[0] } else { &wants.path }).unwrap_or_default();
-    let path = path.to_string_lossy().replace(|c: char| is_piped && c.is_ascii_digit(), "");
-    let due: Vec<String> = wants.due.iter().map(ToString::to_string).collect();
-    store::key_for(&format!("{path:?} {is_piped} {} {:?} {due:?}", wants.id, wants.items))
+    let (path, due) =
+        (std::path::absolute(&wants.path).ok(), Vec::from_iter(wants.due.iter().map(ToString::to_string)));
+    store::key_for(&if is_piped {
+        wants.identity()
+    } else {
+        format!("{path:?} {} {:?} {due:?}", wants.id, wants.items)
+    })
 }
 
 /// Dates each due item from when it was first seen due, and forgets those that no longer are.

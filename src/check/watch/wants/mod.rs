@@ -116,13 +116,12 @@ impl Wants {
         let (start, last) = (attempts.start, attempts.latest(id));
         let tried =
             last.map_or("no attempt in the log".to_owned(), |last| format!("last attempt {}", calendar.ago(last)));
+        let may_have_stayed = |it: &Missed| it.since <= start && last < it.until.checked_sub(self.window.get().0).ok();
         let since = match due {
             Due::No => return outcome.moving(id, "not due".to_owned()),
             _ if last.is_some_and(|last| last >= start) => return outcome.moving(id, tried),
             Due::Unknown(cause) => return outcome.unsure(id, cause.clone()),
-            Due::Since(since)
-                if *since > start && missed.is_some_and(|it| it.since <= start && last < Some(it.until)) =>
-            {
+            Due::Since(since) if *since > start && missed.is_some_and(may_have_stayed) => {
                 let why = "it left a piped queue untried and came back, or else two piped queues are being confused";
                 return outcome
                     .unsure(id, Blind::new("how long it is due", why).fix("give --since, or the queue as a file"));
