@@ -71,7 +71,8 @@ fn reads_real_interpreters_as_they_read_themselves() {
             w.write(script, text);
             let pid = w.background(line);
             w.await_file(&format!("{script}.up"));
-            assert_eq!(pids(w, script), json!([pid]), "{line}");
+            // A shell's child looks like the shell until it has become `sleep`.
+            until(&format!("`{line}` alone is found"), || pids(w, script) == json!([pid]));
         }
     });
 }

@@ -149,7 +149,7 @@ impl Accountant {
         let is_theirs = |other: &Trace| {
             other.session.agent == trace.session.agent
                 && self.books.foreign.contains(&other.session)
-                && other.header.began >= Some(earliest)
+                && other.header.began > Some(earliest + BIRTH)
                 && rivals.iter().filter_map(|rival| rival.cwd.as_ref()).any(|cwd| other.is_in(cwd))
         };
         let is_anothers = |other: &Trace| {
