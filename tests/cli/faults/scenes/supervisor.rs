@@ -14,7 +14,9 @@ pub fn scene(w: &World, attempt: &mut dyn FnMut(Trial)) {
         clear_away(w, "work");
         if !w.read("spent").is_empty() {
             // A run that could not be recorded is in the journal, and is not known to `budget`.
-            let is_unrecorded = !w.state("runs/work").exists() && w.read("stderr").contains("runs/work");
+            let was_unheard = w.read("trace").lines().any(|it| it.contains("/stderr>") && it.contains("(INJECTED)"));
+            let is_unrecorded =
+                !w.state("runs/work").exists() && (w.read("stderr").contains("runs/work") || was_unheard);
             w.json("budget work --max-cost 1", if is_unrecorded { 3 } else { 1 });
         }
         w.sh("fleet reset work; fleet run --name probe --pool one --wait none true").success();
