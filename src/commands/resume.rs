@@ -78,13 +78,15 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
         Err(cause) => return Ok(Report::bare(Verdict::NotResumed, "nothing was changed").because(cause)),
     };
     let only = args.job.as_ref();
-    if let Some(report) =
-        (args.if_idle.is_some() && only.is_none()).then(|| each_idle_name(&args, dir, cx)).transpose()?.flatten()
-    {
-        return Ok(report);
-    }
-    if let Some(report) = args.if_idle.map(|window| wait_for_idleness(dir, only, window.get())).transpose()?.flatten() {
-        return Ok(report);
+    if let Some(window) = args.if_idle {
+        if only.is_none()
+            && let Some(report) = each_idle_name(&args, dir, cx)?
+        {
+            return Ok(report);
+        }
+        if let Some(report) = wait_for_idleness(dir, only, window.get())? {
+            return Ok(report);
+        }
     }
     control::stand_clear(cx.enclosing().ok().flatten());
 

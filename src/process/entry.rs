@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::spelling::{ends_with, file_at, file_name, is_file_called, is_path, is_same};
+use super::spelling::{ends_with, file_at, file_name, is_file_called, is_path, is_same, variable};
 use super::{Kind, Program};
 use crate::ingest::usage::open_regular;
 use crate::model::{Blind, Pid, Reading};
@@ -84,9 +84,8 @@ pub(super) fn is_through(table: &ProcessTable, pid: Pid, program: &Program, want
         if is_path(word) {
             return resolved(table, pid, word).map(Some);
         }
-        let environment = String::from_utf8_lossy(&table.environment(pid)?).into_owned();
-        let path = environment.split('\0').find_map(|variable| variable.strip_prefix("PATH=")).unwrap_or_default();
-        let files = std::env::split_paths(path).map(|place| resolved(table, pid, &place.join(word).to_string_lossy()));
+        let path = variable(&table.environment(pid)?, "PATH").unwrap_or_default();
+        let files = std::env::split_paths(&path).map(|place| resolved(table, pid, &place.join(word).to_string_lossy()));
         Ok(files.flatten().find(|file| file.is_file()))
     };
     match launcher() {

@@ -41,6 +41,13 @@ pub(super) fn is_file_called(file: &str, name: &str) -> bool {
     is_same(file, name) || is_same(without_extension(file), name)
 }
 
+/// A variable's value, from an environment as the process table gives it.
+pub(super) fn variable(environment: &[u8], name: &str) -> Option<String> {
+    let mut variables = environment.split(|&byte| byte == 0);
+    let value = variables.find_map(|it| it.strip_prefix(name.as_bytes())?.strip_prefix(b"="))?;
+    Some(String::from_utf8_lossy(value).into_owned())
+}
+
 /// The file that a path means, which on Windows may have an `.exe` that it leaves out.
 pub(super) fn file_at(path: &str) -> Cow<'_, Path> {
     if !is_windows() {

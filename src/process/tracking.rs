@@ -32,10 +32,8 @@ pub(super) struct Tracker {
 
 /// Whether a process's environment names the job of `supervisor`.
 pub(super) fn is_marked(table: &ProcessTable, pid: Pid, supervisor: ProcessId) -> Result<bool, Unread> {
-    let (environment, ending) = (table.environment(pid)?, format!("@{supervisor}"));
-    let mut variables = environment.split(|&byte| byte == 0);
-    let marker = variables.find_map(|variable| variable.strip_prefix(MARKER.as_bytes())?.strip_prefix(b"="));
-    Ok(marker.is_some_and(|ids| ids.split(|&byte| byte == b'/').any(|id| id.ends_with(ending.as_bytes()))))
+    let (marker, ending) = (super::spelling::variable(&table.environment(pid)?, MARKER), format!("@{supervisor}"));
+    Ok(marker.is_some_and(|ids| ids.split('/').any(|id| id.ends_with(&ending))))
 }
 
 impl Tracker {

@@ -10,7 +10,7 @@ use crate::control::recycle::{self, Outcome};
 use crate::control::stop::Graces;
 use crate::control::supervisor::{Refusal, Replica};
 use crate::control::{lost, stop};
-use crate::model::{Answer, Blind, JobName, OnPause, Pid, Reading, Span, words};
+use crate::model::{Allowance, Answer, Blind, JobName, OnPause, Pid, Rating, Reading, Span, words};
 use crate::process::{Accountant, Blueprint, Unit, describe};
 use crate::store::{Ending, Job, Phase, StateDir};
 use crate::sys::clock;
@@ -52,11 +52,12 @@ impl<'a> Terms<'a> {
         {
             return Ok(Fate::Paused(describe_pause(&pause)));
         }
-        if let Some(barred) = fuse::ask(self.dir, &name, self.fuse.rating_for(unit.job.as_ref()))? {
+        let rating = self.fuse.rating_for(unit.job.as_ref());
+        if let Some(barred) = fuse::ask(self.dir, &name, rating)? {
             return Ok(Fate::Refused(barred.explain(&name)));
         }
         match &unit.job {
-            Some(job) if job.supervised.clone()? => self.recycle_job(job.clone(), &unit, cx),
+            Some(job) if job.supervised.clone()? => self.recycle_job(job.clone(), self.graces.of(&unit), rating, cx),
             None if aim.within.contains_key(&unit.anchor.pid) => {
                 let job = &aim.within[&unit.anchor.pid];
                 let cause = Blind::new(
@@ -69,32 +70,24 @@ impl<'a> Terms<'a> {
                     name.quoted()
                 ))))
             }
-            _ => self.recycle_tree(unit, name, cx),
+            _ => self.recycle_tree(unit, name, rating, cx),
         }
     }
 
     /// The supervisor has the command as it was given, and makes the remaining checks itself.
-    fn recycle_job(&self, job: Job, unit: &Unit, cx: &Context) -> Reading<Fate> {
+    fn recycle_job(&self, job: Job, grace: Allowance<Span>, rating: Rating, cx: &Context) -> Reading<Fate> {
         let id = job.id.clone();
-        Ok(
-            match recycle::ask(
-                job,
-                cx.journal().author(),
-                self.graces.of(unit),
-                self.fuse.rating_for(unit.job.as_ref()),
-                self.dry_run,
-            )? {
-                Outcome::Done(_) if self.dry_run => Fate::Replaceable,
-                Outcome::PutOff => put_off(&id.name),
-                Outcome::Done(pid) => Started::outlasts_a_moment(self.dir, &id.name, id.supervisor.pid)
-                    .map_or_else(|cause| Fate::Failed("is NOT running", cause), |()| Fate::Replaced(pid)),
-                Outcome::Refused(cause) if self.dir.has_job(&id) => Fate::Refused(cause),
-                Outcome::Refused(cause) | Outcome::Down(cause) => Fate::Failed("is NOT running", cause),
-            },
-        )
+        Ok(match recycle::ask(job, cx.journal().author(), grace, rating, self.dry_run)? {
+            Outcome::Done(_) if self.dry_run => Fate::Replaceable,
+            Outcome::PutOff => put_off(&id.name),
+            Outcome::Done(pid) => Started::outlasts_a_moment(self.dir, &id.name, id.supervisor.pid)
+                .map_or_else(|cause| Fate::Failed("is NOT running", cause), |()| Fate::Replaced(pid)),
+            Outcome::Refused(cause) if self.dir.has_job(&id) => Fate::Refused(cause),
+            Outcome::Refused(cause) | Outcome::Down(cause) => Fate::Failed("is NOT running", cause),
+        })
     }
 
-    fn recycle_tree(&mut self, unit: Unit, name: JobName, cx: &Context) -> Reading<Fate> {
+    fn recycle_tree(&mut self, unit: Unit, name: JobName, rating: Rating, cx: &Context) -> Reading<Fate> {
         unit.census.gaps.iter().cloned().try_for_each(Err)?;
         let (original, mut start) = match prepare(&unit, &name, cx) {
             Ok(prepared) => prepared,
@@ -119,7 +112,7 @@ impl<'a> Terms<'a> {
                 Blind::new(&name, "it has ended, or been recycled, meanwhile").fix("run this again"),
             ));
         }
-        if let Some(barred) = fuse::charge(self.dir, &name, self.fuse.rating_for(unit.job.as_ref()), &lock)? {
+        if let Some(barred) = fuse::charge(self.dir, &name, rating, &lock)? {
             return Ok(Fate::Refused(barred.explain(&name)));
         }
 

@@ -46,8 +46,9 @@ pub fn of(logs: &BTreeMap<String, Log>, prices: &Prices, charge: impl Fn(&Log) -
         subagents.extend(log.header.subagent.as_ref().filter(|_| !models.is_empty()));
         unpriced.extend(models.values().filter(|tab| tab.is_bound).map(|tab| (tab.model, tab.price.is_some())));
         spend.parts.extend(models.into_values().map(|tab| tab.part));
-        let fix = (charge.means == Means::Logs).then(|| "leave it out with --since, or name the other logs".to_owned());
-        spend.gaps.extend(log.fault(charge.during.start).map(|why| Blind { fix, ..Blind::new(path, why) }));
+        let fix =
+            || (charge.means == Means::Logs).then(|| "leave it out with --since, or name the other logs".to_owned());
+        spend.gaps.extend(log.fault(charge.during.start).map(|why| Blind { fix: fix(), ..Blind::new(path, why) }));
     }
 
     spend.subagents = subagents.len() as u64;

@@ -194,10 +194,7 @@ fn only_describes_itself(program: &Program) -> bool {
 fn homes_of(table: &'static ProcessTable, pid: Pid) -> Homes {
     let read = bounded::map(vec![pid], 1, PATIENCE, |&pid| table.environment(pid));
     let Some(Ok(environment)) = read.into_iter().flatten().flatten().next() else { return Homes::default() };
-    let environment = String::from_utf8_lossy(&environment);
-    Homes::under(|name| {
-        environment.split('\0').find_map(|variable| Some(variable.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
-    })
+    Homes::under(|name| crate::process::spelling::variable(&environment, name))
 }
 
 /// The session that an agent's arguments name.
