@@ -7,7 +7,7 @@ use crate::model::{Blind, ProcessId, Reading, Span};
 use crate::process::{Ownership, Unit};
 use crate::store::{Note, StateDir};
 use crate::sys::clock;
-use crate::sys::table::{ProcessTable, State};
+use crate::sys::table::{ProcessTable, State, Unread};
 
 const PATIENCE: Span = Span::secs(2);
 /// How long a freeze is watched. A multiplexer continues a stopped pane at once.
@@ -76,8 +76,15 @@ fn bring_to_rest(unit: &mut Unit) -> Reading<()> {
 pub fn still_frozen(dir: &StateDir) -> Reading<Vec<ProcessId>> {
     let (notes, table) = (dir.notes::<Frozen>(), ProcessTable::get()?);
     let is_ours = |root: &ProcessId| !matches!(notes.get(&root.to_string()), Ok(Some(it)) if it.held.contains(root));
-    let is_stopped = |root: &ProcessId| table.recheck(*root).is_ok_and(|stat| stat.state == State::Stopped);
-    Ok(notes.keys()?.iter().filter_map(|key| key.parse().ok()).filter(|it| is_stopped(it) && is_ours(it)).collect())
+    let mut frozen = Vec::new();
+    for root in notes.keys()?.iter().filter_map(|key| key.parse::<ProcessId>().ok()) {
+        match table.recheck(root) {
+            Ok(stat) => frozen.extend((stat.state == State::Stopped && is_ours(&root)).then_some(root)),
+            Err(Unread::Gone) => {}
+            Err(unread) => return Err(unread.of(format_args!("whether pid {} is still frozen", root.pid))),
+        }
+    }
+    Ok(frozen)
 }
 
 /// Thaws every tree that `freeze` noted, with an outcome for each that still exists.

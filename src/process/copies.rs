@@ -14,7 +14,7 @@ pub struct Copies {
     /// The fingerprint that a job must have to be a copy. If absent, its name is enough.
     pub fingerprint: Option<u64>,
     /// Other jobs that are meant to run the same program, and whose processes are no copies.
-    pub twins: Vec<Job>,
+    pub twins: Reading<Vec<Job>>,
 }
 
 /// One way in which a copy may show in the process table.
@@ -81,7 +81,7 @@ impl Form {
 impl Copies {
     /// Any process that `name` selects.
     pub fn named(name: String, user: Option<Uid>) -> Self {
-        Self { forms: vec![Form::named(name, user)], user, fingerprint: None, twins: Vec::new() }
+        Self { forms: vec![Form::named(name, user)], user, fingerprint: None, twins: Ok(Vec::new()) }
     }
 
     /// The program that `command` would run or become, with the same arguments. An interpreter's
@@ -91,20 +91,29 @@ impl Copies {
             forms: command.stages().map(|stage| Form::of(stage, user)).collect(),
             user,
             fingerprint: None,
-            twins: Vec::new(),
+            twins: Ok(Vec::new()),
         }
     }
 
     /// Their pids, and why there may be others.
     pub fn find(&self) -> (Vec<Pid>, Vec<Blind>) {
         let mut gaps = Vec::new();
-        let pids = self.search(&mut gaps);
-        let mut pids = gaps.keep(pids).unwrap_or_default();
-        for twin in &self.twins {
-            let census = SurveyedJob::new(twin.clone()).census;
-            pids.retain(|&pid| census.pids().all(|member| member != pid));
+        let pids = self.search(&mut gaps).and_then(|pids| self.less_twins(pids));
+        (gaps.keep(pids).unwrap_or_default(), gaps)
+    }
+
+    /// Fails if any of them may or may not be a twin's.
+    fn less_twins(&self, mut pids: Vec<Pid>) -> Reading<Vec<Pid>> {
+        if pids.is_empty() {
+            return Ok(pids);
         }
-        (pids, gaps)
+        for twin in self.twins.clone()? {
+            let SurveyedJob { job, census, .. } = SurveyedJob::new(twin);
+            let own = pids.extract_if(.., |&mut pid| census.pids().any(|member| member == pid)).count();
+            job.record.err().filter(|_| own > 0).map_or(Ok(()), Err)?;
+            census.gaps.into_iter().filter(|_| !pids.is_empty()).try_for_each(Err)?;
+        }
+        Ok(pids)
     }
 
     fn search(&self, gaps: &mut Vec<Blind>) -> Reading<Vec<Pid>> {

@@ -267,5 +267,11 @@ fn two_tables_with_one_command_are_two_jobs() {
         assert_eq!(column(&w.json("ensure", 0)["jobs"], "verdict"), json!(["started", "started"]));
         w.json("stop site2", 0);
         w.json("status", 1);
+        // Whose the one process is cannot be told without its job's record.
+        let supervisor = number(&w.json("ps --job site1", 0)["jobs"][0]["supervisor_pid"]);
+        signal(supervisor, "STOP");
+        std::fs::write(w.job_dir("site1").join("job.json"), "\0\0\n").unwrap();
+        assert_eq!(column(&w.json("ensure --dry-run", 3)["jobs"], "ok"), json!([null, true]));
+        signal(supervisor, "CONT");
     });
 }

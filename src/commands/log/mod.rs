@@ -11,7 +11,7 @@ use serde::Serialize;
 use self::summary::Summary;
 use super::shared::{CeilingArgs, RunState, spelled_right, yes_or_no};
 use super::{Context, budget};
-use crate::model::{Answer, Blind, JobName, Positive, Report, Span, Verdict, words};
+use crate::model::{Answer, Blind, Gaps, JobName, Positive, Report, Span, Verdict, words};
 use crate::output::{self, Column, Gauge, Metric, Raw, Table};
 use crate::process::{Purpose, Selection, Selector};
 use crate::store::{Cursor, Entry};
@@ -126,7 +126,7 @@ pub fn run(args: Args, cx: &Context) -> anyhow::Result<Report<Body>> {
     gaps.extend(args.job().filter(|_| entries.is_empty()).and_then(|name| spelled_right(name, dir).err()));
     if let Some(window) = window.filter(|_| args.summary) {
         // A lost job of which nothing is left is selected only by its name.
-        let jobs = dir.job_ids().into_iter().flatten().map(|id| id.name).collect();
+        let jobs = gaps.keep(dir.job_ids()).into_iter().flatten().map(|id| id.name).collect();
         let mut selection = Selection::new(
             &Selector { all_jobs: true, jobs, ..Selector::default() },
             cx.maybe_dir(),

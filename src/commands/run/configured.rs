@@ -5,7 +5,7 @@ use clap::ArgMatches;
 use super::Args;
 use crate::commands::Context;
 use crate::commands::shared::user;
-use crate::model::{Allowance, JobName, Positive, Span, Uid, Usage};
+use crate::model::{Allowance, JobName, Positive, Reading, Span, Uid, Usage};
 use crate::process::{Copies, Invocation};
 use crate::store::{Job, Section};
 
@@ -34,19 +34,21 @@ impl KeepArgs {
             Some(program) => Copies::named(program.clone(), self.user),
             None => Copies::of(command, self.user),
         };
-        (copies.fingerprint, copies.twins) = (fingerprint, twins(run, cx).unwrap_or_default());
+        (copies.fingerprint, copies.twins) = (fingerprint, twins(run, cx));
         copies
     }
 }
 
-/// The running jobs that have another table in the config, and the same program.
-fn twins(run: &Args, cx: &Context) -> Option<Vec<Job>> {
-    let (own, tables) = (run.name.as_ref()?, &cx.config().ok()?.jobs);
-    let is_configured = |name: &JobName| tables.iter().any(|table| table.name == name.as_str());
-    let program = is_configured(own).then(|| run.plan())?.ok()?.program;
-    let mut jobs = cx.dir().ok()?.jobs_where(|name| name != own && is_configured(name)).ok()?;
-    jobs.retain(|job| job.record.as_ref().is_ok_and(|record| record.program == program));
-    Some(jobs)
+/// The running jobs that have another table in the config, and perhaps the same program.
+fn twins(run: &Args, cx: &Context) -> Reading<Vec<Job>> {
+    let is_configured =
+        |name: &JobName| cx.config().is_ok_and(|it| it.jobs.iter().any(|table| table.name == name.as_str()));
+    let Some(Ok(own)) = run.name.as_ref().filter(|name| is_configured(name)).map(|_| run.plan()) else {
+        return Ok(Vec::new());
+    };
+    let mut jobs = cx.dir()?.jobs_where(|name| *name != own.name && is_configured(name))?;
+    jobs.retain(|job| job.record.as_ref().map_or(true, |record| record.program == own.program));
+    Ok(jobs)
 }
 
 #[derive(clap::Args)]

@@ -27,7 +27,7 @@ pub(super) struct Watch {
     terminals: Vec<File>,
     relays: Vec<JoinHandle<io::Result<()>>>,
     relayed: Arc<AtomicU64>,
-    last: (u64, Vec<Option<SystemTime>>),
+    last: (u64, Vec<SystemTime>),
 }
 
 impl Tap {
@@ -46,7 +46,7 @@ impl Tap {
                 _ => tap.watch.add(stream)?,
             };
         }
-        tap.watch.last = tap.watch.state();
+        tap.watch.last = tap.watch.state()?;
         Ok(tap)
     }
 
@@ -106,14 +106,15 @@ impl Watch {
         }
     }
 
-    fn state(&self) -> (u64, Vec<Option<SystemTime>>) {
-        let written: u64 = self.files.iter().filter_map(|mut file| file.stream_position().ok()).sum();
-        let modified = |terminal: &File| terminal.metadata().and_then(|it| it.modified()).ok();
-        (written + self.relayed.load(Relaxed), self.terminals.iter().map(modified).collect())
+    fn state(&self) -> io::Result<(u64, Vec<SystemTime>)> {
+        let written = self.files.iter().map(|mut file| file.stream_position()).sum::<io::Result<u64>>()?;
+        let modified = self.terminals.iter().map(|terminal| terminal.metadata()?.modified());
+        Ok((written + self.relayed.load(Relaxed), modified.collect::<io::Result<_>>()?))
     }
 
     pub(super) fn check(&mut self, job: &Job) {
-        let state = self.state();
+        // A look that failed is no heartbeat.
+        let Ok(state) = self.state() else { return };
         if state != self.last && job.beat(clock::now()).is_ok() {
             self.last = state;
             // Its output is theirs too, though it no longer goes through their opening of the file.
